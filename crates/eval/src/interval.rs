@@ -1,0 +1,56 @@
+//! 95% confidence intervals, from Student's t distribution.
+
+use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use crate::decisions::mean;
+
+/// An estimate with its 95% confidence interval, which is unbounded if it rests on one value.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Interval {
+    /// The estimate.
+    pub mean: f64,
+    /// The lower end.
+    pub low: f64,
+    /// The upper end.
+    pub high: f64,
+}
+
+impl Interval {
+    /// The mean of independent values, such as one a seed.
+    pub fn of_mean(values: &[f64]) -> Self {
+        let count = values.len() as f64;
+        Self::around(mean(values.iter().copied()), spread(values) / (count - 1.0), count)
+    }
+
+    /// The mean of `a − b` over pairs `(a, b)` that were measured on the same rows.
+    pub fn paired(pairs: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        Self::of_mean(&pairs.into_iter().map(|(a, b)| a - b).collect::<Vec<_>>())
+    }
+
+    /// The jackknife, for a statistic that is not a mean, such as average precision.
+    ///
+    /// `estimate` is its value on all rows, and `without_each` its values with each of several
+    /// equal parts of the rows left out.
+    pub fn jackknife(estimate: f64, without_each: &[f64]) -> Self {
+        let count = without_each.len() as f64;
+        Self::around(estimate, spread(without_each) * (count - 1.0), count)
+    }
+
+    /// Whether `value` lies inside. A difference whose interval contains 0 is within noise.
+    pub fn contains(&self, value: f64) -> bool {
+        (self.low..=self.high).contains(&value)
+    }
+
+    fn around(mean: f64, variance: f64, count: f64) -> Self {
+        let radius = StudentsT::new(0.0, 1.0, count - 1.0)
+            .map_or(f64::INFINITY, |t| t.inverse_cdf(0.975) * variance.sqrt());
+        Self { mean, low: mean - radius, high: mean + radius }
+    }
+}
+
+/// The mean squared deviation.
+fn spread(values: &[f64]) -> f64 {
+    let centre = mean(values.iter().copied());
+    mean(values.iter().map(|value| (value - centre).powi(2)))
+}

@@ -1,0 +1,127 @@
+//! The metrics against their definitions, and the properties of folds and intervals.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use tutelage_core::{Bags, Error, Monitor};
+use tutelage_eval::{
+    Fold, Interval, Ranking, macro_f1, search, stratified_folds, stratified_sample, top_k_accuracy,
+};
+
+fn close(a: f64, b: f64) -> bool {
+    (a - b).abs() < 1e-4
+}
+
+/// Few distinct scores, so that ties are common.
+fn scored_rows() -> impl Strategy<Value = Vec<(f64, bool)>> {
+    prop::collection::vec(((-3..3).prop_map(f64::from), any::<bool>()), 0..40)
+}
+
+fn mean(values: Vec<f64>) -> Option<f64> {
+    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(0), ..Default::default() })]
+
+    #[test]
+    fn auc_counts_ordered_pairs(rows in scored_rows()) {
+        let side = |side| rows.iter().filter(move |row| row.1 == side).map(|row| row.0);
+        let credit = |p: f64, n: f64| if p == n { 0.5 } else { f64::from(p > n) };
+        let expected = mean(side(true).flat_map(|p| side(false).map(move |n| credit(p, n))).collect());
+        let auc = Ranking::new(rows).auc();
+        prop_assert!(close(auc.unwrap_or(-1.0), expected.unwrap_or(-1.0)));
+    }
+
+    #[test]
+    fn average_precision_is_the_mean_precision_at_the_positives(rows in scored_rows()) {
+        let precision = |least: f64| {
+            mean(rows.iter().filter(|row| row.0 >= least).map(|row| f64::from(row.1)).collect())
+        };
+        let expected = mean(rows.iter().filter(|row| row.1).flat_map(|row| precision(row.0)).collect());
+        let ranking = Ranking::new(rows.clone());
+        prop_assert!(close(ranking.average_precision().unwrap_or(-1.0), expected.unwrap_or(-1.0)));
+        for point in ranking.precision_recall() {
+            prop_assert!(close(point.precision, precision(point.threshold).unwrap()));
+        }
+    }
+
+    #[test]
+    fn folds_partition_whole_groups_and_train_on_every_class(
+        ids in prop::collection::vec(0..20_usize, 8..80),
+        count in 2..6_usize,
+        seed: u64,
+    ) {
+        let groups = Bags::new(ids.iter().map(usize::to_string));
+        prop_assume!(groups.ids().len() > 1);
+        let strata: Vec<_> = ids.iter().map(|id| id % 3).collect();
+        let folds = stratified_folds(&strata, Some(&groups), count, seed).unwrap();
+
+        let mut held_out: Vec<_> = folds.iter().flat_map(|fold| fold.test.clone()).collect();
+        held_out.sort_unstable();
+        prop_assert!(held_out.into_iter().eq(0..ids.len()));
+        for fold in &folds {
+            prop_assert!(fold.test.iter().all(|&a| fold.train.iter().all(|&b| ids[a] != ids[b])));
+            for class in 0..3 {
+                let size = groups.members().iter().filter(|rows| strata[rows[0]] == class).count();
+                prop_assert!(size < 2 || fold.train.iter().any(|&row| strata[row] == class));
+            }
+        }
+    }
+}
+
+#[test]
+fn the_seed_alone_decides_the_folds() {
+    let strata: Vec<_> = (0..30).map(|row| row % 2).collect();
+    let folds = |seed| stratified_folds(&strata, None, 3, seed).unwrap();
+    assert_eq!(folds(1), folds(1));
+    assert_ne!(folds(1), folds(2));
+}
+
+#[test]
+fn a_sample_keeps_shares_and_rare_classes() {
+    let strata = [vec![0; 800], vec![1; 197], vec![2; 3]].concat();
+    let rows = stratified_sample(&strata, None, 100, 5, 0).unwrap();
+    let count = |class| rows.iter().filter(|&&row| strata[row] == class).count();
+    assert_eq!([count(0), count(1), count(2)], [80, 20, 3]);
+}
+
+#[test]
+fn macro_f1_counts_classes_that_are_only_predicted() {
+    let pairs = [(["a"], ["a"]), (["b"], ["a"]), (["c"], ["c"])];
+    assert!(close(macro_f1(pairs), (2.0 / 3.0 + 0.0 + 1.0) / 3.0));
+}
+
+#[test]
+fn top_k_shares_the_credit_of_a_tie() {
+    let scores = [0.9, 0.5, 0.5, 0.1];
+    let hits = |truth| top_k_accuracy([(&scores[..], truth)], 2);
+    assert_eq!([0, 1, 2, 3].map(hits), [1.0, 0.5, 0.5, 0.0]);
+}
+
+#[test]
+fn intervals_match_the_t_table() {
+    // The standard error is √(2.5 / 5), and t is 2.7764 at four degrees of freedom.
+    let interval = Interval::paired([1.0, 2.0, 3.0, 4.0, 5.0].map(|x| (x + 7.0, 7.0)));
+    assert!(close(interval.high, 3.0 + 2.7764 * 0.5_f64.sqrt()) && !interval.contains(0.0));
+    assert!(Interval::of_mean(&[3.0]).contains(-1e9));
+
+    let jackknife = Interval::jackknife(3.0, &[3.5, 3.25, 3.0, 2.75, 2.5]);
+    assert!(close(jackknife.low, interval.low) && close(jackknife.high, interval.high));
+}
+
+#[test]
+fn search_prepares_each_fold_once_and_prefers_the_first_of_equals() {
+    let folds = stratified_folds(&[0, 0, 0, 1, 1, 1], None, 3, 0).unwrap();
+    let (monitor, mut prepared) = (Monitor::default(), 0);
+    let prepare = |_: &Fold| {
+        prepared += 1;
+        Ok(())
+    };
+    let grid = [f64::NAN, 0.2, 0.7, 0.7];
+    let trials = search(&grid, &folds, &monitor, prepare, |(), _, &score| Ok(score)).unwrap();
+    assert_eq!((prepared, trials.best()), (3, Some(2)));
+
+    monitor.cancel();
+    let stopped = search(&grid, &folds, &monitor, |_| Ok(()), |(), _, &score| Ok(score));
+    assert!(matches!(stopped, Err(Error::Cancelled)));
+}
