@@ -1,0 +1,164 @@
+//! The settings that a user may fix. Whatever is left open is chosen from the data.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Serialize, Serializer};
+use tutelage_core::{Error, Memory, Result};
+
+/// Declares an enum whose variants users choose by name.
+macro_rules! choice {
+    ($(#[$doc:meta])* $name:ident, $setting:literal {
+        $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)+
+    }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+        pub enum $name {
+            $($(#[$variant_doc])* #[serde(rename = $text)] $variant,)+
+        }
+
+        impl $name {
+            /// The name of every choice.
+            pub const NAMES: &[&str] = &[$($text),+];
+        }
+
+        impl FromStr for $name {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self> {
+                match text {
+                    $($text => Ok(Self::$variant),)+
+                    _ => Err(Error::setting($setting, concat!("one of", $(" `", $text, "`"),+), text)),
+                }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(Self::NAMES[*self as usize])
+            }
+        }
+    };
+}
+
+choice! {
+    /// How wrong labels are dealt with.
+    Method, "method" {
+        /// Chooses among the others, and their settings, on held-out rows.
+        Auto = "auto",
+        /// Believes every label.
+        Svm = "svm",
+        /// Asks only that each positive bag's mean row be positive.
+        Smil = "smil",
+        /// Relabels the rows of positive bags, and refits, until nothing changes.
+        MiSvm = "mi-svm",
+        /// Learns a convex mix of the positive bags' labellings.
+        MilCpb = "mil-cpb",
+        /// Weighs each positive row by how well both views support its label.
+        Teacher = "teacher",
+    }
+}
+
+choice! {
+    /// A fixed set of defaults.
+    Preset, "preset" {
+        /// The methods and settings of Niu, Li and Xu (2016): no scaling, search or calibration.
+        Paper = "paper",
+    }
+}
+
+choice! {
+    /// The rows whose privileged view is used.
+    PrivilegedRows, "privileged-rows" {
+        /// Each classifier's positive rows.
+        Positive = "positive",
+        /// Every row that has one.
+        All = "all",
+    }
+}
+
+choice! {
+    /// A family of kernels.
+    KernelKind, "kernel" {
+        /// x·x′.
+        Linear = "linear",
+        /// exp(−gamma·‖x − x′‖²).
+        Rbf = "rbf",
+        /// (gamma·x·x′ + coef0)^degree.
+        Poly = "poly",
+        /// The exponential χ² kernel, for histograms.
+        Chi2 = "chi2",
+        /// The features are kernel values against the training rows.
+        Precomputed = "precomputed",
+    }
+}
+
+choice! {
+    /// How features are scaled before the kernel sees them.
+    Scale, "scale" {
+        /// Not at all.
+        None = "none",
+        /// Each column to unit variance.
+        Standard = "standard",
+        /// Each row to unit length.
+        L2 = "l2",
+    }
+}
+
+/// The settings of a training job. `None` leaves one to the preset, the data or the search.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Options {
+    /// How wrong labels are dealt with.
+    pub method: Option<Method>,
+    /// Fixed defaults in place of those chosen from the data.
+    pub preset: Option<Preset>,
+    /// The rows whose privileged view is used.
+    pub privileged_rows: Option<PrivilegedRows>,
+    /// Without given bags, a class's rows are cut in order into bags of this size.
+    pub bag_size: Option<usize>,
+    /// The least share of true positives in a positive bag (σ).
+    pub positive_ratio: Option<f64>,
+    /// The one label to learn, against all others.
+    pub positive: Option<String>,
+    /// The label of rows that belong to no class. It gets no classifier.
+    pub background: Option<String>,
+    /// The kernel on the features.
+    pub kernel: Option<KernelKind>,
+    /// That kernel's `gamma`.
+    pub gamma: Option<f64>,
+    /// A polynomial kernel's degree.
+    pub degree: Option<u32>,
+    /// A polynomial kernel's constant.
+    pub coef0: Option<f64>,
+    /// The kernel on the privileged view.
+    pub privileged_kernel: Option<KernelKind>,
+    /// That kernel's `gamma`.
+    pub privileged_gamma: Option<f64>,
+    /// How the features are scaled.
+    pub scale: Option<Scale>,
+    /// The cost of an ordinary slack.
+    pub c: Option<f64>,
+    /// The cost of the slack function (C1).
+    pub c_privileged: Option<f64>,
+    /// The penalty on the slack function's norm (γ).
+    pub slack_penalty: Option<f64>,
+    /// The cap on a dual variable for each unit of its domain weight (C2).
+    pub c_domain: Option<f64>,
+    /// The weight of the squared MMD (μ).
+    pub mmd_weight: Option<f64>,
+    /// The largest violation of the optimality conditions, in units of the margin.
+    pub tol: Option<f64>,
+    /// Approximates the kernels by factors of this rank.
+    pub rank: Option<usize>,
+    /// The bound on working data.
+    #[serde(serialize_with = "bytes")]
+    pub memory: Option<Memory>,
+    /// Decides folds, samples and landmarks.
+    pub seed: u64,
+    /// Whether to judge each training row's label as well.
+    pub audit: bool,
+}
+
+fn bytes<S: Serializer>(memory: &Option<Memory>, serializer: S) -> Result<S::Ok, S::Error> {
+    memory.map(|memory| memory.0).serialize(serializer)
+}
