@@ -1,0 +1,116 @@
+//! Checking that several files describe the same rows, by position or by id.
+
+use std::collections::HashMap;
+
+use crate::ArrayPath;
+use crate::error::{Parsed, quoted, refuse};
+
+/// The rows that the files so far have agreed on.
+#[derive(Debug, Default)]
+pub(crate) struct Alignment {
+    /// The first array, with its rows and columns.
+    first: Option<(ArrayPath, usize, usize)>,
+    /// The first table with ids, and those ids.
+    ids: Option<(ArrayPath, Vec<String>)>,
+    /// An array with no ids.
+    by_position: Option<ArrayPath>,
+    reordered: bool,
+}
+
+impl Alignment {
+    pub(crate) fn rows(&self) -> Option<usize> {
+        self.first.as_ref().map(|&(_, rows, _)| rows)
+    }
+
+    /// Admits an array, and returns the order in which to take its rows, unless it is their own.
+    pub(crate) fn admit(
+        &mut self,
+        path: &ArrayPath,
+        (rows, columns): (usize, usize),
+        ids: Option<Vec<String>>,
+    ) -> Parsed<Option<Vec<usize>>> {
+        if rows == 0 || columns == 0 {
+            refuse!("it has no {}", if rows == 0 { "rows" } else { "columns" });
+        }
+        let order = match ids {
+            Some(ids) => self.match_ids(path, ids)?,
+            None => {
+                self.by_position = Some(path.clone());
+                None
+            }
+        };
+        self.reordered |= order.is_some();
+        let (first, first_rows, first_columns) =
+            self.first.get_or_insert_with(|| (path.clone(), rows, columns));
+        if rows != *first_rows {
+            let hint = if columns == *first_rows {
+                transpose_hint(path)
+            } else if rows == *first_columns {
+                transpose_hint(first)
+            } else if rows == *first_rows + 1 && columns == 1 {
+                format!("; if its first line is a header, write {}:HEADER", path.file.display())
+            } else {
+                String::new()
+            };
+            refuse!("it has {rows} rows, but {first} has {first_rows}{hint}");
+        }
+        Ok(order)
+    }
+
+    fn match_ids(&mut self, path: &ArrayPath, ids: Vec<String>) -> Parsed<Option<Vec<usize>>> {
+        let mut rows = HashMap::with_capacity(ids.len());
+        for (row, id) in ids.iter().enumerate() {
+            if id.is_empty() {
+                refuse!("row {} has no id", row + 1);
+            }
+            if let Some(earlier) = rows.insert(id, row) {
+                refuse!("rows {} and {} have the same id, {}", earlier + 1, row + 1, quoted(id));
+            }
+        }
+        let Some((first, wanted)) = &self.ids else {
+            self.ids = Some((path.clone(), ids));
+            return Ok(None);
+        };
+        let mut order = Vec::with_capacity(wanted.len());
+        for id in wanted {
+            match rows.remove(id) {
+                Some(row) => order.push(row),
+                None => refuse!("no row has the id {}, which {first} has", quoted(id)),
+            }
+        }
+        if let Some(&row) = rows.values().min() {
+            refuse!("row {} has the id {}, which {first} lacks", row + 1, quoted(&ids[row]));
+        }
+        Ok((!order.is_sorted()).then_some(order))
+    }
+
+    /// A warning, if it is open to doubt which table an array without ids follows.
+    pub(crate) fn doubt(&self) -> Option<String> {
+        let (plain, (first, _)) = (self.by_position.as_ref()?, self.ids.as_ref()?);
+        self.reordered.then(|| format!("{plain} has no ids; its rows are taken to follow {first}"))
+    }
+
+    pub(crate) fn into_ids(self) -> Option<Vec<String>> {
+        self.ids.map(|(_, ids)| ids)
+    }
+}
+
+pub(crate) fn transpose_hint(path: &ArrayPath) -> String {
+    let lie = if path.transpose { "rows" } else { "columns" };
+    format!("; if the samples are in {lie}, write {}", path.clone().transposed())
+}
+
+/// Drops the empty items that are no rows: all, none, or those at the end, whichever leaves
+/// `expected`. With no expectation, they all stay.
+pub(crate) fn drop_spare<T>(
+    items: &mut Vec<T>,
+    expected: Option<usize>,
+    is_empty: impl Fn(&T) -> bool,
+) {
+    let Some(expected) = expected.filter(|&expected| expected < items.len()) else { return };
+    if items[expected..].iter().all(&is_empty) {
+        items.truncate(expected);
+    } else if items.iter().filter(|item| !is_empty(item)).count() == expected {
+        items.retain(|item| !is_empty(item));
+    }
+}

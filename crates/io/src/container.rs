@@ -1,0 +1,105 @@
+//! The model file: magic, version, a bincode payload, its length, and a checksum.
+//!
+//! | Bytes | Holds |
+//! |---|---|
+//! | 8 | `TUTELAGE` with its first byte's high bit set |
+//! | 4 | the payload's version |
+//! | any | the payload, with little-endian integers of fixed width |
+//! | 8 | the number of bytes so far |
+//! | 4 | their CRC-32 |
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+use bincode::config::legacy as fixed_width;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tutelage_core::Memory;
+
+use crate::error::{Parsed, fault, in_file, refuse};
+use crate::file::read_bytes;
+use crate::limits::Limit;
+use crate::{Result, write_atomically};
+
+pub(crate) const MAGIC: &[u8; 8] = b"\xd4UTELAGE";
+
+/// Passes bytes on, and keeps their number and checksum.
+struct Tally<W> {
+    out: W,
+    length: u64,
+    checksum: crc32fast::Hasher,
+}
+
+impl<W: Write> Write for Tally<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.out.write(bytes)?;
+        self.length += written as u64;
+        self.checksum.update(&bytes[..written]);
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+/// Saves `model` under a format `version`, [atomically](write_atomically).
+pub fn save_model(path: &Path, version: u32, model: &impl Serialize) -> Result<()> {
+    write_atomically(path, |out| {
+        let tally = Tally { out, length: 0, checksum: crc32fast::Hasher::new() };
+        let mut buffer = BufWriter::with_capacity(1 << 18, tally);
+        buffer.write_all(MAGIC)?;
+        buffer.write_all(&version.to_le_bytes())?;
+        match bincode::serde::encode_into_std_write(model, &mut buffer, fixed_width()) {
+            Err(bincode::error::EncodeError::Io { inner, .. }) => return Err(inner),
+            outcome => outcome.map_err(io::Error::other)?,
+        };
+        let Tally { out, length, checksum } = buffer.into_inner()?;
+        out.write_all(&length.to_le_bytes())?;
+        out.write_all(&checksum.finalize().to_le_bytes())
+    })
+}
+
+/// Loads a model that was saved under `version`, and refuses a damaged or newer one.
+pub fn load_model<T: DeserializeOwned>(path: &Path, version: u32, limit: Memory) -> Result<T> {
+    in_file(path.display(), || {
+        let bytes = read_bytes(path, Limit(limit))?;
+        // Bincode allocates whatever its input claims, so it sees only bytes that are intact.
+        let payload = payload(&bytes, version)?;
+        match bincode::serde::decode_from_slice(payload, fixed_width()) {
+            Ok((model, used)) if used == payload.len() => Ok(model),
+            Ok(_) => refuse!("the model is not valid: it ends early"),
+            Err(cause) => refuse!("the model is not valid: {cause}"),
+        }
+    })
+}
+
+fn payload(bytes: &[u8], version: u32) -> Parsed<&[u8]> {
+    let cut_short = || fault!("the model is damaged: it is cut short, or has bytes added");
+    let rest = bytes.strip_prefix(MAGIC).ok_or_else(|| fault!("it is not a tutelage model"))?;
+    let (&saved_version, rest) = rest.split_first_chunk().ok_or_else(cut_short)?;
+    let (rest, &checksum) = rest.split_last_chunk().ok_or_else(cut_short)?;
+    let (payload, &length) = rest.split_last_chunk().ok_or_else(cut_short)?;
+    let covered = &bytes[..MAGIC.len() + saved_version.len() + payload.len()];
+    let saved_version = u32::from_le_bytes(saved_version);
+    if saved_version > version {
+        refuse!(
+            "the model has format {saved_version}, from a newer tutelage; this one reads {version}"
+        );
+    }
+    if u64::from_le_bytes(length) != covered.len() as u64 {
+        return Err(cut_short());
+    }
+    if u32::from_le_bytes(checksum) != crc32fast::hash(covered) || saved_version != version {
+        refuse!("the model is damaged: its checksum does not match");
+    }
+    Ok(payload)
+}
+
+/// Whether `path` is a regular file that starts as a model does.
+pub fn is_model(path: &Path) -> bool {
+    let mut start = [0; MAGIC.len()];
+    let mut read = || File::open(path)?.read_exact(&mut start);
+    path.is_file() && read().is_ok() && start == *MAGIC
+}

@@ -1,0 +1,47 @@
+//! Reads NumPy, MATLAB, LIBSVM and spreadsheet files, and writes results and models safely.
+//!
+//! A [`Reader`] takes the files that describe one set of rows, in any mix of formats, and checks
+//! that they agree. A file's format is told from its bytes, and an ambiguous file is an error.
+//!
+//! ```
+//! use tutelage_io::{ArrayPath, Reader, write_atomically};
+//! # let folder = tempfile::tempdir()?;
+//! # let file = folder.path().join("clips.csv");
+//!
+//! write_atomically(&file, |out| out.write_all(b"red;blue;query\n0,5;1;parade\n2;0,25;wedding"))?;
+//!
+//! let mut reader = Reader::default();
+//! let features = reader.features(&ArrayPath::new(&file).part("1..2"), None)?;
+//! let labels = reader.labels(&ArrayPath::new(&file).part("query"))?;
+//!
+//! assert_eq!(features.values.to_dense().values(), [0.5, 1.0, 2.0, 0.25]);
+//! assert_eq!(labels.classes(), ["parade", "wedding"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod alignment;
+mod array_path;
+mod buffer;
+mod columns;
+mod container;
+mod describe;
+mod error;
+mod file;
+mod libsvm;
+mod limits;
+mod matlab;
+mod numpy;
+mod reader;
+mod scalar;
+mod table;
+mod text;
+mod value;
+mod write;
+
+pub use array_path::ArrayPath;
+pub use columns::{Columns, Matrix};
+pub use container::{is_model, load_model, save_model};
+pub use describe::{Description, Item, describe};
+pub use error::{Error, Result};
+pub use reader::{Reader, RowSet, read_array};
+pub use write::{CsvWriter, FileLock, ensure_writable, write_atomically, write_matrix};

@@ -1,0 +1,87 @@
+//! A `.npy` matrix that stays on disk.
+
+use std::fs::File;
+use std::ops::Range;
+
+use positioned_io::ReadAt;
+use tutelage_core::{Dense, Features, RowSource};
+
+use super::header::{Element, Header};
+use crate::ArrayPath;
+use crate::buffer::{read_values, zeroed};
+use crate::error::{Parsed, in_file};
+use crate::limits::ensure_sides;
+use crate::scalar::{Kind, Scalar};
+use crate::value::transpose_matrix;
+
+/// An open `.npy` file of real numbers, read a block of rows at a time.
+#[derive(Debug)]
+pub(crate) struct NpyFile {
+    name: String,
+    file: File,
+    scalar: Scalar,
+    rows: usize,
+    columns: usize,
+    by_column: bool,
+    data_start: usize,
+}
+
+impl NpyFile {
+    /// Opens `path` if it is a whole, sound `.npy` matrix in a regular file.
+    ///
+    /// Anything else is left to the general reader, which also explains what is wrong.
+    pub(crate) fn open(path: &ArrayPath) -> Option<Self> {
+        let size = path.file.metadata().ok().filter(|m| m.is_file() && path.part.is_none())?.len();
+        let file = File::open(&path.file).ok()?;
+        let header = Header::read(&file, size as usize).ok()?;
+        let (Element::Number(scalar), &[rows, columns]) = (header.element, &header.shape[..])
+        else {
+            return None;
+        };
+        ensure_sides(rows, columns).ok()?;
+        let (rows, columns) = if path.transpose { (columns, rows) } else { (rows, columns) };
+        let (name, by_column) = (path.to_string(), header.by_column != path.transpose);
+        Some(Self { name, file, scalar, rows, columns, by_column, data_start: header.data_start })
+    }
+
+    /// The bytes that one value takes once it is read.
+    pub(crate) fn value_size(&self) -> usize {
+        if self.scalar.kind == Kind::F32 { size_of::<f32>() } else { size_of::<f64>() }
+    }
+
+    pub(crate) fn read(&self, rows: Range<usize>) -> Parsed<Features<'static>> {
+        let (height, width, size) = (rows.len(), self.columns, self.scalar.size());
+        let offset = |element: usize| (self.data_start + element * size) as u64;
+        if self.by_column {
+            let mut bytes = zeroed(height * width * size);
+            for (column, run) in bytes.chunks_mut((height * size).max(1)).enumerate() {
+                self.file.read_exact_at(offset(column * self.rows + rows.start), run)?;
+            }
+            let flipped = self.scalar.matrix(&bytes, width, height)?;
+            drop(bytes);
+            return transpose_matrix(&flipped);
+        }
+        let (file, start, count) = (&self.file, offset(rows.start * width), height * width);
+        Ok(if self.scalar == Scalar::native(Kind::F32) {
+            Dense::<f32>::new(height, width, read_values(file, start, count)?)?.into()
+        } else if self.scalar == Scalar::native(Kind::F64) {
+            Dense::<f64>::new(height, width, read_values(file, start, count)?)?.into()
+        } else {
+            self.scalar.matrix(&read_values(file, start, count * size)?, height, width)?
+        })
+    }
+}
+
+impl RowSource for NpyFile {
+    fn rows(&self) -> usize {
+        self.rows
+    }
+
+    fn columns(&self) -> usize {
+        self.columns
+    }
+
+    fn block(&self, rows: Range<usize>) -> tutelage_core::Result<Features<'_>> {
+        Ok(in_file(&self.name, || self.read(rows))?)
+    }
+}

@@ -1,0 +1,142 @@
+//! The one reader behind every array argument.
+
+mod matrices;
+mod words;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tutelage_core::{Features, Memory};
+
+use crate::alignment::{Alignment, drop_spare};
+use crate::error::{Parsed, in_file};
+use crate::file::{Content, open};
+use crate::limits::Limit;
+use crate::table::{Hints, Table, choose_columns, names_in};
+use crate::{ArrayPath, Error, Result};
+
+/// Reads the files that describe one set of rows, and checks that they agree.
+///
+/// The first file fixes the number of rows, and the first table with ids their order. Use another
+/// reader for other rows, such as a test set.
+#[derive(Debug)]
+pub struct Reader {
+    limit: Limit,
+    id: Option<String>,
+    set_aside: Vec<ArrayPath>,
+    alignment: Alignment,
+    /// Text is read once, however many of its columns are asked for, so it may come from a pipe.
+    texts: HashMap<PathBuf, Arc<String>>,
+    warnings: Vec<String>,
+}
+
+/// What a [`Reader`] learnt about the rows.
+#[derive(Clone, Debug, Default)]
+pub struct RowSet {
+    /// Each row's id, if rows were matched by one.
+    pub ids: Option<Vec<String>>,
+    /// What the user should be told.
+    pub warnings: Vec<String>,
+}
+
+/// A reader that refuses arrays of more than 64 GiB.
+impl Default for Reader {
+    fn default() -> Self {
+        Self::new(Memory::mebibytes(64 << 10))
+    }
+}
+
+impl Reader {
+    /// A reader that refuses an array larger than `limit`, before allocating it.
+    pub fn new(limit: Memory) -> Self {
+        Self {
+            limit: Limit(limit),
+            id: None,
+            set_aside: Vec::new(),
+            alignment: Alignment::default(),
+            texts: HashMap::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Matches the rows of tables by this column, rather than by position.
+    pub fn id(self, column: Option<&str>) -> Self {
+        Self { id: column.map(String::from), ..self }
+    }
+
+    /// Keeps columns that have other roles, such as the labels, out of a table read as a whole.
+    pub fn set_aside<'a>(mut self, paths: impl IntoIterator<Item = &'a ArrayPath>) -> Self {
+        self.set_aside.extend(paths.into_iter().cloned());
+        self
+    }
+
+    /// Frees the files' text. It is an error if an id column was asked for and no file had one.
+    pub fn finish(mut self) -> Result<RowSet> {
+        self.warnings.extend(self.alignment.doubt());
+        match (self.id, self.alignment.into_ids()) {
+            (Some(id), None) => Err(Error::input(id, "no file is a table that could hold this id")),
+            (_, ids) => Ok(RowSet { ids, warnings: self.warnings }),
+        }
+    }
+
+    fn open(&mut self, path: &ArrayPath) -> Parsed<Content> {
+        if let Some(text) = self.texts.get(&path.file) {
+            return Ok(Content::Text(Arc::clone(text)));
+        }
+        let content = open(&path.file, path.part.as_deref(), self.limit)?;
+        if let Content::Text(text) = &content {
+            self.texts.insert(path.file.clone(), Arc::clone(text));
+        }
+        Ok(content)
+    }
+
+    /// The columns of `path`'s file that have other roles.
+    fn taken<'a>(&'a self, path: &'a ArrayPath) -> impl Iterator<Item = &'a str> {
+        let same_file = self.set_aside.iter().filter(|other| other.file == path.file);
+        same_file.filter_map(|other| other.part.as_deref()).chain(self.id.as_deref())
+    }
+
+    /// Lays out a table. With `keep_empty`, a row of empty cells is a row if the count needs it.
+    fn table<'a>(
+        &self,
+        text: &'a str,
+        path: &ArrayPath,
+        header_words: &[&str],
+        keep_empty: bool,
+    ) -> Parsed<Table<'a>> {
+        let names = self.taken(path).chain(path.part.as_deref()).flat_map(names_in).collect();
+        let mut table = Table::new(text, &Hints { names, header_words })?;
+        let mut rows = std::mem::take(&mut table.rows);
+        if keep_empty && self.id.is_none() {
+            drop_spare(&mut rows, self.alignment.rows(), |row| table.is_empty_row(row));
+        } else {
+            rows.retain(|row| !table.is_empty_row(row));
+        }
+        table.rows = rows;
+        Ok(table)
+    }
+
+    /// The columns that `path` names, or else all that have no other role.
+    fn chosen(&self, table: &Table, path: &ArrayPath) -> Parsed<Vec<usize>> {
+        let choose = |choice| choose_columns(choice, &table.header, table.width);
+        if let Some(part) = &path.part {
+            return choose(part);
+        }
+        let mut free = vec![true; table.width];
+        for choice in self.taken(path) {
+            choose(choice)?.into_iter().for_each(|column| free[column] = false);
+        }
+        Ok(table.data_columns().into_iter().filter(|&column| free[column]).collect())
+    }
+
+    fn ids(&self, table: &Table) -> Parsed<Option<Vec<String>>> {
+        let ids = |id| table.strings(&choose_columns(id, &table.header, table.width)?);
+        self.id.as_deref().map(ids).transpose()
+    }
+}
+
+/// Reads one matrix on its own. That of a binary file may be empty, or hold NaN and infinities.
+pub fn read_array(path: &ArrayPath) -> Result<Features<'static>> {
+    in_file(path, || Ok(Reader::default().unaligned(path, None, true)?.0.values))
+}

@@ -1,0 +1,98 @@
+//! Delimited text, as spreadsheets, pandas, R and MATLAB save it.
+
+mod cell;
+mod layout;
+mod numbers;
+mod select;
+mod split;
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+pub(crate) use cell::is_number;
+pub(crate) use layout::{Hints, split_rows};
+pub(crate) use select::{choose_columns, named_column, names_in};
+pub(crate) use split::Separator;
+
+use crate::error::{Parsed, refuse};
+use crate::text::line_number;
+
+/// Text that has been cut into a header and rows. Cells are split when they are asked for.
+#[derive(Debug)]
+pub(crate) struct Table<'a> {
+    text: &'a str,
+    pub(crate) separator: Separator,
+    pub(crate) width: usize,
+    /// A name for each column, or none.
+    pub(crate) header: Vec<String>,
+    /// The number of lines of titles and the like above the table.
+    pub(crate) titles: usize,
+    /// Every row, those whose cells are all empty included.
+    pub(crate) rows: Vec<&'a str>,
+}
+
+impl<'a> Table<'a> {
+    /// Whether a row has separators or quotes, and nothing else.
+    pub(crate) fn is_empty_row(&self, row: &str) -> bool {
+        self.separator.cells(row).all(|cell| cell.is_empty())
+    }
+
+    /// Whether the first column is the row index that pandas and R write under an empty name.
+    pub(crate) fn has_index(&self) -> bool {
+        self.width > 1
+            && self.header.first().is_some_and(|name| matches!(&**name, "" | "Unnamed: 0"))
+    }
+
+    /// The columns that hold data: all but an index, and nameless empty ones.
+    pub(crate) fn data_columns(&self) -> Vec<usize> {
+        let unnamed = |column: usize| self.header.get(column).is_none_or(String::is_empty);
+        let mut unused: Vec<bool> = (0..self.width).map(unnamed).collect();
+        for row in &self.rows {
+            if !unused.contains(&true) {
+                break;
+            }
+            let cells = unused.iter_mut().zip(self.separator.cells(row));
+            cells.for_each(|(unused, cell)| *unused &= cell.is_empty());
+        }
+        (usize::from(self.has_index())..self.width).filter(|&column| !unused[column]).collect()
+    }
+
+    /// Whether the header gives `columns` more than mere numbers.
+    pub(crate) fn has_names(&self, columns: &[usize]) -> bool {
+        columns.iter().filter_map(|&column| self.header.get(column)).any(|name| cell::is_word(name))
+    }
+
+    /// The names of `columns`, if each has its own.
+    pub(crate) fn names(&self, columns: &[usize]) -> Option<Vec<String>> {
+        let names = || columns.iter().map(|&column| &self.header[column]);
+        let usable =
+            self.has_names(columns) && names().collect::<HashSet<_>>().len() == columns.len();
+        usable.then(|| names().cloned().collect())
+    }
+
+    /// The cells of `columns` in each row, joined by spaces.
+    pub(crate) fn strings(&self, columns: &[usize]) -> Parsed<Vec<String>> {
+        let string = |row: &&'a str| {
+            let cells = self.cells(row)?;
+            let chosen = columns.iter().map(|&column| &*cells[column]);
+            Ok(chosen.filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join(" "))
+        };
+        self.rows.iter().map(string).collect()
+    }
+
+    /// A row's cells, if it is as wide as the table.
+    fn cells(&self, row: &'a str) -> Parsed<Vec<Cow<'a, str>>> {
+        let mut cells: Vec<_> = self.separator.cells(row).collect();
+        let (count, width) = (cells.len(), self.width);
+        let fits = count >= width && cells[width..].iter().all(|cell| cell.is_empty());
+        if !fits && !self.is_empty_row(row) {
+            refuse!("line {} has {count} cells, but the table has {width} columns", self.line(row));
+        }
+        cells.resize(width, Cow::default());
+        Ok(cells)
+    }
+
+    pub(crate) fn line(&self, row: &str) -> usize {
+        line_number(self.text, row)
+    }
+}

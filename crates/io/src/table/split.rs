@@ -1,0 +1,113 @@
+//! Cutting text into records, and records into cells.
+//!
+//! The `csv` crate would copy every cell, on one thread, and cannot split at runs of spaces.
+
+use std::borrow::Cow;
+
+use memchr::{memchr, memchr3};
+
+use crate::text::cut_line;
+
+/// What stands between two cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Separator {
+    /// An ASCII character.
+    Byte(u8),
+    /// Any run of spaces and tabs.
+    Spaces,
+    /// A record is one cell.
+    None,
+}
+
+impl Separator {
+    pub(crate) const COMMA: Self = Self::Byte(b',');
+    pub(crate) const SEMICOLON: Self = Self::Byte(b';');
+    pub(crate) const TAB: Self = Self::Byte(b'\t');
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::COMMA => "commas",
+            Self::SEMICOLON => "semicolons",
+            Self::TAB => "tabs",
+            Self::Byte(_) => "bars",
+            Self::Spaces => "spaces",
+            Self::None => "line ends",
+        }
+    }
+
+    #[inline]
+    pub(super) fn matches(self, byte: u8) -> bool {
+        match self {
+            Self::Byte(separator) => byte == separator,
+            Self::Spaces => byte == b' ' || byte == b'\t',
+            Self::None => false,
+        }
+    }
+
+    /// The records of `text`: its lines, except that a quoted cell may hold line ends.
+    pub(crate) fn all_records(self, mut text: &str) -> impl Iterator<Item = &str> {
+        std::iter::from_fn(move || {
+            if text.is_empty() {
+                return None;
+            }
+            let record;
+            (record, text) = cut_line(text, self.record_end(text.as_bytes()));
+            Some(record)
+        })
+    }
+
+    /// The records that are not blank.
+    pub(crate) fn records(self, text: &str) -> impl Iterator<Item = &str> {
+        self.all_records(text).filter(move |record| {
+            !record.trim_start().is_empty() || (self == Self::TAB && record.contains('\t'))
+        })
+    }
+
+    fn record_end(self, text: &[u8]) -> usize {
+        let mut at = 0;
+        while let Some(skipped) = memchr3(b'\n', b'\r', b'"', &text[at..]) {
+            at += skipped;
+            if text[at] != b'"' {
+                return at;
+            }
+            let before = text[..at].iter().rfind(|&&byte| byte != b' ' || self == Self::Spaces);
+            let opens_cell = before.is_none_or(|&byte| self.matches(byte));
+            at += opens_cell.then(|| self.quoted_length(&text[at..])).flatten().unwrap_or(1);
+        }
+        text.len()
+    }
+
+    /// The length of the quoted cell that opens `text`. Stray quotes make none, and stay text.
+    fn quoted_length(self, text: &[u8]) -> Option<usize> {
+        let mut end = 1;
+        loop {
+            end += memchr(b'"', &text[end..])? + 1;
+            if text.get(end) != Some(&b'"') {
+                break;
+            }
+            end += 1;
+        }
+        let after = text[end..].iter().find(|&&byte| byte != b' ' || self == Self::Spaces);
+        after.is_none_or(|&byte| self.matches(byte) || b"\r\n".contains(&byte)).then_some(end)
+    }
+
+    /// A record's cells, trimmed and without their quotes.
+    #[inline]
+    pub(crate) fn cells(self, record: &str) -> impl Iterator<Item = Cow<'_, str>> {
+        let mut rest = Some(if self == Self::Spaces { record.trim_ascii() } else { record });
+        std::iter::from_fn(move || {
+            let text = rest?.trim_start_matches(|c| c == ' ' || (c == '\t' && self != Self::TAB));
+            let quoted =
+                text.starts_with('"').then(|| self.quoted_length(text.as_bytes())).flatten();
+            let start = quoted.unwrap_or(0);
+            let end = text.bytes().skip(start).position(|byte| self.matches(byte));
+            let end = end.map_or(text.len(), |length| start + length);
+            rest = text.get(end + 1..);
+            Some(match quoted.map(|length| text[1..length - 1].trim()) {
+                Some(inner) if inner.contains('"') => inner.replace("\"\"", "\"").into(),
+                Some(inner) => inner.into(),
+                None => text[..end].trim().into(),
+            })
+        })
+    }
+}
