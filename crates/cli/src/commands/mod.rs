@@ -1,0 +1,39 @@
+//! One module a command.
+
+mod example;
+mod inspect;
+
+use anyhow::Result;
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use crate::Cli;
+use crate::console::Console;
+
+#[derive(Debug, clap::Subcommand)]
+pub(crate) enum Command {
+    /// Show what a model or a data file holds
+    Inspect(inspect::Inspect),
+    /// Write synthetic data to try the other commands on
+    Example(example::Example),
+    /// Print a script that completes tutelage's commands in a shell
+    Completions {
+        /// The shell that will read the script
+        shell: Shell,
+    },
+}
+
+impl Command {
+    pub(crate) fn run(self, console: &Console, seed: u64) -> Result<()> {
+        match self {
+            Self::Inspect(command) => command.run(console),
+            Self::Example(command) => command.run(console, seed),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "tutelage", &mut script);
+                let value = serde_json::json!({ "script": String::from_utf8_lossy(&script) });
+                console.result(&value, |out| out.write_all(&script))
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Text for people to read.
+
+use std::io::{self, Write};
+
+/// Writes rows in aligned columns. `alignment` has an `l` or an `r` for each column.
+pub(crate) fn write_table<const N: usize>(
+    out: &mut dyn Write,
+    alignment: &[u8; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> io::Result<()> {
+    let rows: Vec<_> = rows.into_iter().map(|row| row.map(|cell| printable(&cell))).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0).min(60));
+    for row in &rows {
+        let cells = row.iter().zip(widths).zip(alignment).map(|((cell, width), side)| match side {
+            b'l' => format!("  {cell:<width$}"),
+            _ => format!("  {cell:>width$}"),
+        });
+        writeln!(out, "{}", cells.collect::<String>().trim_end())?;
+    }
+    Ok(())
+}
+
+/// Text with its control characters escaped, so that a label cannot steer the terminal.
+pub(crate) fn printable(text: &str) -> String {
+    let shown = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    text.chars().map(shown).collect()
+}
+
+/// A count with its noun: "1 row", "15,501 rows".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    let ending = match (count, noun.ends_with('s')) {
+        (1, _) => "",
+        (_, true) => "es",
+        (_, false) => "s",
+    };
+    format!("{} {noun}{ending}", indicatif::HumanCount(count as u64))
+}
+
+/// A share as a percentage, or a dash if it is undefined.
+pub(crate) fn percent(share: impl Into<Option<f64>>) -> String {
+    share.into().map_or("-".into(), |share| format!("{:.1}%", 100.0 * share))
+}
+
+/// A number to at most six significant digits.
+pub(crate) fn rounded(value: f64) -> String {
+    let value: f64 = format!("{value:.5e}").parse().unwrap_or(value);
+    format!("{value:?}").trim_end_matches(".0").into()
+}

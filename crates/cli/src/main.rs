@@ -1,0 +1,63 @@
+//! The `tutelage` program: arguments in, reports out. All the work is `tutelage-pipeline`'s.
+
+mod arguments;
+mod commands;
+mod console;
+mod failure;
+mod layout;
+mod outputs;
+
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::commands::Command;
+use crate::console::Console;
+
+const ARRAYS: &str = "\
+An ARRAY is FILE or FILE:PART, in .npy, .npz, .mat, LIBSVM, CSV or similar text. PART names a \
+variable (clips.mat:X, clips.mat:X/2) or columns (clips.csv:query, clips.csv:3..). Add :transpose \
+if the samples are in columns.
+
+To try it out: tutelage example demo";
+
+/// Learns classifiers from noisily labelled web video
+#[derive(Debug, Parser)]
+#[command(name = "tutelage", version, after_help = ARRAYS, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Common options", next_display_order = 1000)]
+struct Common {
+    /// Threads to use; results do not depend on it [default: one a core]
+    #[arg(long, global = true, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Decides every random choice
+    #[arg(long, global = true, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Print only results, warnings and errors
+    #[arg(long, short, global = true)]
+    quiet: bool,
+    /// Print one JSON object
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+// Ctrl-C needs no handler: it ends the process at once, and files are only replaced atomically.
+fn main() -> ExitCode {
+    run(Cli::parse()).map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+}
+
+fn run(Cli { command, common }: Cli) -> Result<()> {
+    if let Some(threads) = common.threads {
+        rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
+    }
+    command.run(&Console::new(common.quiet, common.json), common.seed)
+}
