@@ -100,7 +100,7 @@ pub fn self_product<T: Real>(rows: MatRef<T>) -> Dense<'static, T> {
 /// Copies the lower triangle of a square matrix over the upper one.
 pub fn mirror_lower<T: Real>(mut matrix: MatMut<T>) {
     let size = matrix.nrows();
-    if size <= 32 {
+    if size <= 16 {
         for row in 0..size {
             for column in 0..row {
                 matrix[(column, row)] = matrix[(row, column)];
@@ -108,21 +108,39 @@ pub fn mirror_lower<T: Real>(mut matrix: MatMut<T>) {
         }
         return;
     }
-    let (north_west, north_east, south_west, south_east) = matrix.split_at_mut(size / 2, size / 2);
-    copy_across(north_east, south_west.as_ref().transpose());
-    rayon::join(|| mirror_lower(north_west), || mirror_lower(south_east));
+    let half = (size / 2).next_multiple_of(8);
+    let (north_west, north_east, south_west, south_east) = matrix.split_at_mut(half, half);
+    transpose_into(north_east, south_west.as_ref());
+    join_if(size > 512, || mirror_lower(north_west), || mirror_lower(south_east));
 }
 
-/// Copies between matrices of opposite layouts, in tiles that stay in the cache.
-fn copy_across<T: Real>(mut to: MatMut<T>, from: MatRef<T>) {
+/// Writes the transpose of `from` to `to`, in tiles that stay in the cache.
+pub(crate) fn transpose_into<T: Real>(mut to: MatMut<T>, from: MatRef<T>) {
     let (rows, columns) = to.shape();
-    if rows < columns {
-        copy_across(to.transpose_mut(), from.transpose());
-    } else if rows > 64 {
-        let ((top, bottom), (upper, lower)) =
-            (to.split_at_row_mut(rows / 2), from.split_at_row(rows / 2));
-        rayon::join(|| copy_across(top, upper), || copy_across(bottom, lower));
+    let (half, is_large) = ((rows.max(columns) / 2).next_multiple_of(8), rows * columns > 1 << 17);
+    if rows.max(columns) <= 64 {
+        faer::zip!(&mut to, from.transpose()).for_each(|faer::unzip!(to, from)| *to = *from);
+    } else if rows >= columns {
+        let ((top, bottom), (west, east)) = (to.split_at_row_mut(half), from.split_at_col(half));
+        join_if(is_large, || transpose_into(top, west), || transpose_into(bottom, east));
     } else {
-        faer::zip!(&mut to, &from).for_each(|faer::unzip!(to, from)| *to = *from);
+        let ((west, east), (top, bottom)) = (to.split_at_col_mut(half), from.split_at_row(half));
+        join_if(is_large, || transpose_into(west, top), || transpose_into(east, bottom));
     }
+}
+
+fn join_if(is_worth_it: bool, first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
+    if is_worth_it {
+        rayon::join(first, second);
+    } else {
+        first();
+        second();
+    }
+}
+
+/// One row of a row-major matrix.
+#[inline(always)]
+pub(crate) fn row_of<'a>(matrix: &'a mut MatMut<f64>, row: usize) -> &'a mut [f64] {
+    let row = matrix.as_mut().row_mut(row).try_as_row_major_mut();
+    row.expect("the matrix is row-major").as_slice_mut()
 }

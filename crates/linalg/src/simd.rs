@@ -73,3 +73,29 @@ pub fn exp_in_place<T: Real>(values: &mut [T]) {
         },
     );
 }
+
+/// `Σ aᵢ²`, in double precision.
+pub(crate) fn sum_squares(a: &[f32]) -> f64 {
+    vectorized(
+        #[inline(always)]
+        || sum_pairs(a, a, |a, _, total: f64| f64::from(a).mul_add(a.into(), total)),
+    )
+}
+
+/// `y += Σ scale · x` over the given pairs. Four at a time keep more reads from memory in flight.
+pub fn add_combination(y: &mut [f64], terms: &[(f64, &[f64])]) {
+    let (runs, rest) = terms.as_chunks::<4>();
+    vectorized(
+        #[inline(always)]
+        || {
+            for &[(p, a), (q, b), (r, c), (s, d)] in runs {
+                for ((((y, a), b), c), d) in y.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+                    *y = d.mul_add(s, c.mul_add(r, b.mul_add(q, a.mul_add(p, *y))));
+                }
+            }
+        },
+    );
+    for &(scale, x) in rest {
+        axpy(y, scale, x);
+    }
+}

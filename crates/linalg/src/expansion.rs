@@ -1,0 +1,116 @@
+//! Fitted functions of a row.
+
+use faer::Accum;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use tutelage_core::{Dense, Error, Features, Monitor, Result, ensure_count};
+
+use crate::rows::row_cost;
+use crate::{Basis, Kernel, axpy, grain, multiply, row_dot, view, view_mut};
+
+/// Several functions `f(x) = Σⱼ weightⱼ k(x, zⱼ) + bias` over the same points.
+///
+/// With a linear kernel it holds no points, only one weight vector a function.
+/// [`Gram::expansion`](crate::Gram::expansion) makes one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Unchecked")]
+pub struct Expansion {
+    basis: Option<Basis<'static>>,
+    weights: Dense<'static, f64>,
+    biases: Vec<f64>,
+}
+
+#[derive(Deserialize)]
+struct Unchecked {
+    basis: Option<Basis<'static>>,
+    weights: Dense<'static, f64>,
+    biases: Vec<f64>,
+}
+
+impl TryFrom<Unchecked> for Expansion {
+    type Error = Error;
+
+    fn try_from(parts: Unchecked) -> Result<Self> {
+        Self::new(parts.basis, parts.weights, parts.biases)
+    }
+}
+
+impl Expansion {
+    pub(crate) fn new(
+        basis: Option<Basis<'static>>,
+        weights: Dense<'static, f64>,
+        biases: Vec<f64>,
+    ) -> Result<Self> {
+        ensure_count("biases", biases.len(), weights.rows())?;
+        if let Some(basis) = &basis {
+            basis.validate()?;
+            ensure_count("weights of a function", weights.columns(), basis.len())?;
+        }
+        if !weights.values().iter().chain(&biases).all(|value| value.is_finite()) {
+            return Err(Error::Data("a fitted weight is not finite; scale the features".into()));
+        }
+        Ok(Self { basis, weights, biases })
+    }
+
+    /// The kernel.
+    pub fn kernel(&self) -> Kernel {
+        self.basis.as_ref().map_or(Kernel::Linear, Basis::kernel)
+    }
+
+    /// The width of the rows that the functions take.
+    pub fn columns(&self) -> usize {
+        self.basis.as_ref().map_or(self.weights.columns(), Basis::columns)
+    }
+
+    /// The number of points kept: support vectors or landmarks, and none for a linear kernel.
+    pub fn points(&self) -> usize {
+        self.basis.as_ref().map_or(0, Basis::len)
+    }
+
+    /// A row for each function: its weight for each point or, with a linear kernel, each column.
+    pub fn weights(&self) -> &Dense<'static, f64> {
+        &self.weights
+    }
+
+    /// Each function's constant term.
+    pub fn biases(&self) -> &[f64] {
+        &self.biases
+    }
+
+    /// Each function's value, in a column, on each of `rows`.
+    pub fn evaluate(&self, rows: &Features, monitor: &Monitor) -> Result<Dense<'static, f64>> {
+        ensure_count("columns of the features", rows.columns(), self.columns())?;
+        rows.ensure_finite("features")?;
+        self.kernel().ensure_defined("features", rows)?;
+        let mut values = match &self.basis {
+            Some(basis) => basis.combine(rows, &self.weights, monitor)?,
+            None => project(rows, &self.weights),
+        };
+        for row in 0..values.rows() {
+            axpy(values.row_mut(row), 1.0, &self.biases);
+        }
+        match values.values().iter().position(|value| !value.is_finite()) {
+            None => Ok(values),
+            Some(at) => Err(Error::Data(format!(
+                "features: row {} is too large to score",
+                at / values.columns() + 1
+            ))),
+        }
+    }
+}
+
+/// `rows · directions'`.
+pub(crate) fn project(rows: &Features, directions: &Dense<f64>) -> Dense<'static, f64> {
+    let mut out = Dense::zeros(rows.rows(), directions.rows());
+    if let Features::F64(rows) = rows {
+        multiply(view_mut(&mut out), Accum::Replace, view(rows), view(directions).transpose(), 1.0);
+        return out;
+    }
+    let lines = out.values_mut().par_chunks_mut(directions.rows().max(1)).enumerate();
+    lines.with_min_len(grain(row_cost(rows) * directions.rows())).for_each(|(row, out)| {
+        for (direction, value) in out.iter_mut().enumerate() {
+            *value = row_dot(rows.row(row), directions.row(direction));
+        }
+    });
+    out
+}

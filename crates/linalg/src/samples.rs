@@ -1,0 +1,69 @@
+//! The kernel matrix as one solve reads it.
+
+use tutelage_core::{Dense, Memory, Result};
+
+use crate::cache::RowCache;
+use crate::stored::StoredRows;
+use crate::{FactorRows, Gram, Groups};
+
+/// The kernel matrix between samples made from the rows of a [`Gram`].
+///
+/// It owns whatever cache it needs, so what it returns depends on no other solve.
+#[derive(Debug)]
+pub struct Samples<'a> {
+    count: usize,
+    source: Source<'a>,
+}
+
+#[derive(Debug)]
+enum Source<'a> {
+    Factor(FactorRows<'a>),
+    Whole(Dense<'a, f64>),
+    Cached(RowCache<'a>),
+}
+
+impl<'a> Samples<'a> {
+    /// The kernel between `groups` of the rows of `gram`, caching no more than `memory`.
+    pub fn new(gram: &'a Gram, groups: &Groups, memory: Memory) -> Result<Self> {
+        let source = match (gram.factor(), gram.whole()) {
+            (Some(factor), _) => Source::Factor(FactorRows::new(factor, groups)?),
+            (_, Some(whole)) if groups.is_identity(gram.size()) => Source::Whole(whole),
+            _ => Source::Cached(RowCache::new(gram, groups.clone(), memory)?),
+        };
+        Ok(Self { count: groups.count(), source })
+    }
+
+    /// The number of samples.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// `F`, if the matrix is held as `F F'`.
+    pub fn factor(&self) -> Option<&FactorRows<'a>> {
+        if let Source::Factor(factor) = &self.source { Some(factor) } else { None }
+    }
+
+    /// Adds `weights · K[samples, :]` to `out`. Both have a row for each product, and `samples`
+    /// has no repeats.
+    pub fn add_product(&mut self, samples: &[usize], weights: &Dense<f64>, out: &mut Dense<f64>) {
+        match &mut self.source {
+            Source::Factor(factor) => factor.add_product(samples, weights, out),
+            Source::Cached(cache) => cache.add_product(samples, weights, out),
+            Source::Whole(whole) => {
+                let rows = samples.iter().map(|&sample| whole.row(sample)).collect();
+                StoredRows(rows).add_product(crate::view(weights), out);
+            }
+        }
+    }
+
+    /// `K[samples, samples]`. It is fastest when `samples` ascend.
+    pub fn submatrix(&self, samples: &[usize]) -> Dense<'static, f64> {
+        match &self.source {
+            Source::Factor(factor) => factor.submatrix(samples),
+            Source::Cached(cache) => cache.submatrix(samples),
+            Source::Whole(whole) => {
+                StoredRows(samples.iter().map(|&sample| whole.row(sample)).collect()).block(samples)
+            }
+        }
+    }
+}
