@@ -24,6 +24,7 @@ mod memory;
 mod monitor;
 mod source;
 mod sparse;
+mod tree;
 
 pub use bags::Bags;
 pub use dense::Dense;
@@ -34,3 +35,4 @@ pub use memory::Memory;
 pub use monitor::{Monitor, Progress};
 pub use source::{RowSource, block_ranges};
 pub use sparse::Sparse;
+pub use tree::{ClassTree, TreeLink};
