@@ -1,0 +1,128 @@
+//! Some rows of one view, ready to be multiplied.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+use tutelage_core::{Dense, Error, Features, Result, Sparse};
+use tutelage_linalg::{Accum, dot, multiply, product, view, view_mut};
+
+/// The longest row whose products are safe in single precision.
+const MAX_LENGTH: f64 = 1e12;
+
+/// The rows of a run that have this view.
+pub(crate) struct Block<'a> {
+    pub(crate) rows: Rows<'a>,
+    /// Where each row stands in the run.
+    pub(crate) positions: Vec<usize>,
+    /// Each row's squared length.
+    pub(crate) energies: Vec<f64>,
+}
+
+pub(crate) enum Rows<'a> {
+    Dense(Dense<'a, f32>),
+    Sparse(Cow<'a, Sparse>),
+}
+
+impl<'a> Block<'a> {
+    /// Drops the missing rows and refuses bad ones. `name` and `first_row` place them in errors.
+    pub(crate) fn new(run: Features<'a>, name: &str, first_row: usize) -> Result<Self> {
+        let energy = |row| match &run {
+            Features::F32(matrix) => f64::from(dot::<f32, f32>(matrix.row(row), matrix.row(row))),
+            Features::F64(matrix) => dot(matrix.row(row), matrix.row(row)),
+            Features::Sparse(matrix) => dot(matrix.row(row).1, matrix.row(row).1),
+        };
+        let mut energies: Vec<f64> =
+            (0..run.rows()).into_par_iter().with_min_len(256).map(energy).collect();
+        let is_usable = |energy: &f64| *energy <= MAX_LENGTH * MAX_LENGTH;
+        let (positions, others): (Vec<_>, Vec<_>) =
+            (0..run.rows()).partition(|&row| is_usable(&energies[row]));
+        for &row in &others {
+            ensure_missing(&run.slice(row..row + 1), name, first_row + row)?;
+        }
+        energies.retain(is_usable);
+        let rows = match if others.is_empty() { run } else { run.select(&positions) } {
+            Features::F32(matrix) => Rows::Dense(matrix),
+            Features::F64(matrix) => Rows::Dense(matrix.map(|value| value as f32)),
+            Features::Sparse(matrix) => Rows::Sparse(matrix),
+        };
+        Ok(Self { rows, positions, energies })
+    }
+
+    /// A run in which no row has the view.
+    pub(crate) fn absent(columns: usize) -> Self {
+        let rows = Rows::Dense(Dense::zeros(0, columns));
+        Self { rows, positions: Vec::new(), energies: Vec::new() }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.positions.len()
+    }
+
+    /// Of a value for each row of the run, those of this block's rows.
+    pub(crate) fn pick(&self, of_run: &[usize]) -> Vec<usize> {
+        self.positions.iter().map(|&position| of_run[position]).collect()
+    }
+
+    /// One row, with every column.
+    pub(crate) fn dense_row(&self, row: usize) -> Vec<f32> {
+        match &self.rows {
+            Rows::Dense(matrix) => matrix.row(row).to_vec(),
+            Rows::Sparse(matrix) => {
+                let mut values = vec![0.0; matrix.columns()];
+                matrix.entries(row).for_each(|(at, value)| values[at as usize] = value as f32);
+                values
+            }
+        }
+    }
+
+    /// Each row's dot product with each atom.
+    pub(crate) fn correlations(&self, atoms: &Dense<f32>) -> Dense<'static, f32> {
+        match &self.rows {
+            Rows::Dense(matrix) => product(view(matrix), view(atoms).transpose()),
+            // An atom at a time, which stays in the cache while the entries stream past.
+            Rows::Sparse(matrix) => {
+                let with_atom = |atom: &[f32]| {
+                    let term = |(at, value): (u32, f64)| value * f64::from(atom[at as usize]);
+                    (0..self.len()).map(|row| matrix.entries(row).map(term).sum()).collect()
+                };
+                let by_atom: Vec<Vec<f64>> =
+                    atoms.values().par_chunks(atoms.columns()).map(with_atom).collect();
+                Dense::from_fn(self.len(), atoms.rows(), |row, atom| by_atom[atom][row] as f32)
+            }
+        }
+    }
+
+    /// `sums += codes' · rows`.
+    pub(crate) fn add_weighted(&self, codes: &Dense<f32>, sums: &mut Dense<f32>) {
+        match &self.rows {
+            Rows::Dense(matrix) => {
+                multiply(view_mut(sums), Accum::Add, view(codes).transpose(), view(matrix), 1.0);
+            }
+            Rows::Sparse(matrix) => {
+                let by_atom = sums.values_mut().par_chunks_mut(matrix.columns());
+                by_atom.enumerate().for_each(|(atom, sum)| {
+                    for row in 0..self.len() {
+                        let code = codes.row(row)[atom];
+                        matrix.entries(row).for_each(|(at, x)| sum[at as usize] += code * x as f32);
+                    }
+                });
+            }
+        }
+    }
+}
+
+/// Explains why a single row has no usable length, unless it is just missing.
+fn ensure_missing(single: &Features, name: &str, row: usize) -> Result<()> {
+    let what = format!("view {name:?}");
+    match single.present_rows(&what) {
+        Ok(present) if !present[0] => Ok(()),
+        Ok(_) => Err(Error::Data(format!(
+            "{what}: row {} is too large: once scaled, its length may be at most {MAX_LENGTH:e}",
+            row + 1
+        ))),
+        Err(Error::NotFinite { what, column, value, .. }) => {
+            Err(Error::NotFinite { what, row, column, value })
+        }
+        Err(other) => Err(other),
+    }
+}

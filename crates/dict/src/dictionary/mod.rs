@@ -1,0 +1,68 @@
+//! One view's dictionary.
+
+mod atoms;
+mod batch;
+mod coding;
+mod statistics;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+use tutelage_core::{Dense, Result};
+
+pub(crate) use self::batch::{Descent, Problem};
+pub(crate) use self::coding::Coder;
+use self::statistics::Statistics;
+use crate::Settings;
+use crate::block::Block;
+use crate::hierarchy::Hierarchy;
+use crate::numeric::is_sound;
+
+/// How often an online step alternates its codes and their classes' penalties.
+const ALTERNATIONS: usize = 2;
+
+/// Atoms, and all that is needed to go on learning them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Dictionary {
+    /// An atom a row.
+    pub(crate) atoms: Dense<'static, f32>,
+    pub(crate) statistics: Statistics,
+}
+
+impl Dictionary {
+    /// Codes of samples whose classes are unknown.
+    pub(crate) fn encode(&self, coder: &Coder, block: &Block) -> Dense<'static, f32> {
+        coder.unlabelled(&block.correlations(&self.atoms))
+    }
+
+    /// The online step. Returns the samples' codes.
+    pub(crate) fn learn(
+        &mut self,
+        block: &Block,
+        classes: &[usize],
+        hierarchy: &Hierarchy,
+        settings: &Settings,
+    ) -> Result<Dense<'static, f32>> {
+        self.statistics.usage.grow(hierarchy.classes());
+        if block.len() == 0 {
+            return Ok(Dense::zeros(0, settings.atoms));
+        }
+        let coder = Coder::new(&self.atoms, settings.ridge)?;
+        let correlations = block.correlations(&self.atoms);
+        let mut codes = coder.unlabelled(&correlations);
+        for _ in 0..ALTERNATIONS {
+            let mut usage = self.statistics.usage.clone();
+            usage.add(block, &codes, classes);
+            if let Some(penalties) = usage.penalties(hierarchy, settings) {
+                codes = coder.labelled(&correlations, classes, &penalties)?;
+            }
+        }
+        self.statistics.add(block, &codes, classes);
+        atoms::sweep(&mut self.atoms, &self.statistics);
+        Ok(codes)
+    }
+
+    pub(crate) fn is_sound(&self, atoms: usize, columns: usize, classes: usize) -> bool {
+        is_sound(&self.atoms, atoms, columns) && self.statistics.is_sound(atoms, columns, classes)
+    }
+}

@@ -1,0 +1,162 @@
+//! The discriminant's penalty and sharpness, chosen by leave-one-out in closed form.
+//!
+//! Leaving a sample out moves its class's mean and takes a rank-one term from the scatter, so one
+//! factorisation gives every sample's held-out distances (Sherman–Morrison).
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use tutelage_core::{Dense, Monitor, Result};
+use tutelage_linalg::{dot, product, view, view_mut};
+
+use super::moments::{Lifted, Marginal, Moments, join};
+use crate::numeric::{pattern_search, softmax};
+
+/// The factor between neighbouring penalties.
+const STEP: f64 = 3.0;
+/// The most steps away from the first penalty.
+const STEPS: usize = 5;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Tuning {
+    /// Added to the scatter's diagonal.
+    pub(super) penalty: f64,
+    /// A class's log odds fall by this much times half its squared distance.
+    pub(super) sharpness: f64,
+}
+
+/// A tuning, and each held-out sample's Brier score under it.
+struct Trial {
+    tuning: Tuning,
+    losses: Vec<f64>,
+}
+
+impl Trial {
+    /// Whether the mean loss is lower than `other`'s by more than its standard error.
+    fn beats(&self, other: &Self) -> bool {
+        let gains = || other.losses.iter().zip(&self.losses).map(|(theirs, ours)| theirs - ours);
+        let mean = gains().sum::<f64>() / self.losses.len() as f64;
+        gains().sum::<f64>() > gains().map(|gain| (gain - mean).powi(2)).sum::<f64>().sqrt()
+    }
+}
+
+impl Tuning {
+    /// Where the search starts, and what stands if no class has a sample to spare.
+    const FIRST: Self = Self { penalty: 1.0, sharpness: 20.0 };
+
+    /// Walks from the first penalty for as long as that clearly helps. The samples must be part of
+    /// the moments, and share one pattern of views.
+    pub(super) fn choose(
+        moments: &Moments,
+        samples: &Lifted,
+        classes: &[usize],
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let Some(held_out) = HeldOut::new(moments, samples, classes) else {
+            return Ok(Self::FIRST);
+        };
+        let mut best = held_out.trial(Self::FIRST)?;
+        for factor in [STEP.recip(), STEP] {
+            for _ in 0..STEPS {
+                monitor.check()?;
+                let Self { penalty, sharpness } = best.tuning;
+                match held_out.trial(Self { penalty: penalty * factor, sharpness })? {
+                    trial if trial.beats(&best) => best = trial,
+                    _ => break,
+                }
+            }
+            if best.tuning.penalty != Self::FIRST.penalty {
+                break;
+            }
+        }
+        Ok(best.tuning)
+    }
+
+    pub(super) fn is_sound(self) -> bool {
+        [self.penalty, self.sharpness].iter().all(|value| (1e-12..1e12).contains(value))
+    }
+}
+
+struct HeldOut<'a> {
+    marginal: Marginal<'a>,
+    samples: Dense<'static, f64>,
+    classes: Vec<usize>,
+    means: Dense<'static, f64>,
+    /// For each class, its fewest samples in any of the views.
+    counts: Vec<f64>,
+}
+
+impl<'a> HeldOut<'a> {
+    fn new(moments: &'a Moments, samples: &Lifted, classes: &[usize]) -> Option<Self> {
+        let pattern = *samples.patterns.first()?;
+        let (marginal, spans) = (moments.marginal(pattern), moments.spans(pattern));
+        let means = join(&moments.views.iter().map(|view| &view.means).collect::<Vec<_>>());
+        let count = |class| spans.iter().map(|(at, _)| moments.views[*at].counts[class]).min();
+        let counts: Vec<_> = (0..means.rows()).map(|c| count(c).unwrap_or(0) as f64).collect();
+        let rows: Vec<_> = (0..classes.len()).filter(|&row| counts[classes[row]] > 1.0).collect();
+        (rows.len() > 1).then(|| Self {
+            samples: marginal.restrict(&samples.values.select(&rows)),
+            classes: rows.iter().map(|&row| classes[row]).collect(),
+            means: marginal.restrict(&means),
+            marginal,
+            counts,
+        })
+    }
+
+    /// Tries a penalty, with the best sharpness near the given one.
+    fn trial(&self, Tuning { penalty, sharpness }: Tuning) -> Result<Trial> {
+        let distances = self.distances(penalty)?;
+        let losses = |sharpness: f64| -> Vec<f64> {
+            let brier = |(row, &class): (usize, &usize)| {
+                let mut odds: Vec<_> =
+                    distances.row(row).iter().map(|d| -0.5 * sharpness * d).collect();
+                softmax(&mut odds);
+                dot::<f64, f64>(&odds, &odds) - 2.0 * odds[class] + 1.0
+            };
+            self.classes.par_iter().enumerate().with_min_len(64).map(brier).collect()
+        };
+        // A mistake that is counted as certain costs 2, and one is assumed, or samples that are all
+        // right would push the sharpness up without end.
+        let cost = |[log]: [f64; 1]| losses(log.exp()).iter().sum::<f64>() + 0.5 * log;
+        let sharpness = pattern_search([sharpness.ln()], 0.0..=25.0, cost)[0].exp();
+        Ok(Trial { tuning: Tuning { penalty, sharpness }, losses: losses(sharpness) })
+    }
+
+    /// Each sample's squared distance to each class, with that sample left out of the moments.
+    fn distances(&self, penalty: f64) -> Result<Dense<'static, f64>> {
+        let factor = self.marginal.factor(penalty)?;
+        let (mut samples, mut means) = (self.samples.clone(), self.means.clone());
+        factor.whiten_rows(view_mut(&mut means));
+        factor.whiten_rows(view_mut(&mut samples));
+        let mut distances = squared_distances(&samples, &means);
+        let between = squared_distances(&means.select(&self.classes), &means);
+
+        let mut noise = 0.0;
+        for (row, &own) in self.classes.iter().enumerate() {
+            let distances = distances.row_mut(row);
+            let (leverage, growth) = (distances[own], self.counts[own] / (self.counts[own] - 1.0));
+            let gain = growth / (1.0 - growth * leverage).max(1e-3);
+            for (distance, between) in distances.iter_mut().zip(between.row(row)) {
+                *distance += gain * ((*distance + leverage - between) / 2.0).powi(2);
+            }
+            noise += growth * distances[own] / self.classes.len() as f64;
+            distances[own] *= growth * growth;
+        }
+        // A mean of n samples is off by 1/n of the noise. Left in, that would count against each
+        // sample's own class, which is one short.
+        for (row, &own) in self.classes.iter().enumerate() {
+            for (class, distance) in distances.row_mut(row).iter_mut().enumerate() {
+                *distance -= noise / (self.counts[class] - f64::from(class == own)).max(1.0);
+            }
+        }
+        Ok(distances)
+    }
+}
+
+fn squared_distances(from: &Dense<f64>, to: &Dense<f64>) -> Dense<'static, f64> {
+    let squares = |rows: &Dense<f64>| -> Vec<f64> {
+        (0..rows.rows()).map(|at| dot(rows.row(at), rows.row(at))).collect()
+    };
+    let (left, right) = (squares(from), squares(to));
+    let products = product(view(from), view(to).transpose());
+    Dense::from_fn(from.rows(), to.rows(), |i, j| left[i] + right[j] - 2.0 * products.row(i)[j])
+}

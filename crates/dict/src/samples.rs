@@ -1,0 +1,189 @@
+//! Samples of several views: as users give them, in batches, and one by one.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use tutelage_core::{Dense, Error, Features, Result, RowSource, Sparse, ensure_count};
+
+use crate::block::{Block, Rows};
+use crate::numeric::is_finite;
+
+/// One kind of features for a set of samples. A row that is all NaN is missing.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    /// The name by which a model knows it.
+    pub name: &'a str,
+    /// The features, a sample a row.
+    pub rows: &'a dyn RowSource,
+}
+
+impl<'a> View<'a> {
+    /// Names a source of rows.
+    pub fn new(name: &'a str, rows: &'a dyn RowSource) -> Self {
+        Self { name, rows }
+    }
+
+    pub(crate) fn block(&self, run: Range<usize>) -> Result<Block<'a>> {
+        Block::new(self.rows.block(run.clone())?, self.name, run.start)
+    }
+
+    /// The values that a row has in storage, judged by rows spread over the view.
+    pub(crate) fn row_size(&self) -> Result<usize> {
+        let probes = (0..self.rows.rows()).step_by(self.rows.rows() / 16 + 1);
+        let sizes = probes.map(|row| Ok(self.rows.block(row..row + 1)?.stored()));
+        let sizes = sizes.collect::<Result<Vec<_>>>()?;
+        Ok(sizes.iter().sum::<usize>() / sizes.len().max(1) + 1)
+    }
+}
+
+/// What a model remembers of a view.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Shape {
+    pub(crate) name: String,
+    pub(crate) columns: usize,
+}
+
+/// The views that a user gave, in a model's order.
+pub(crate) struct Views<'a> {
+    shapes: &'a [Shape],
+    given: Vec<Option<View<'a>>>,
+    pub(crate) rows: usize,
+}
+
+impl<'a> Views<'a> {
+    pub(crate) fn new(shapes: &'a [Shape], views: &[View<'a>]) -> Result<Self> {
+        let rows = views.first().ok_or_else(|| Error::Data("no view is given".into()))?.rows.rows();
+        let mut given = vec![None; shapes.len()];
+        for &view @ View { name, rows: source } in views {
+            let Some(at) = shapes.iter().position(|shape| shape.name == name) else {
+                let known: Vec<_> = shapes.iter().map(|shape| &shape.name).collect();
+                return Err(Error::Data(format!("the model has no view {name:?}, only {known:?}")));
+            };
+            if given[at].replace(view).is_some() {
+                return Err(Error::Data(format!("the view {name:?} is given twice")));
+            }
+            ensure_count(&format!("rows of view {name:?}"), source.rows(), rows)?;
+            let columns = shapes[at].columns;
+            ensure_count(&format!("columns of view {name:?}"), source.columns(), columns)?;
+        }
+        Ok(Self { shapes, given, rows })
+    }
+
+    /// The values that a sample has in storage.
+    pub(crate) fn row_size(&self) -> Result<usize> {
+        self.given.iter().flatten().map(View::row_size).sum()
+    }
+
+    /// Reads a run of samples, each of which must have some view.
+    pub(crate) fn batch(&self, run: Range<usize>) -> Result<Batch<'a>> {
+        let block = |(view, shape): (&Option<View<'a>>, &Shape)| match view {
+            Some(view) => view.block(run.clone()),
+            None => Ok(Block::absent(shape.columns)),
+        };
+        let blocks = self.given.iter().zip(self.shapes).map(block).collect::<Result<_>>()?;
+        let batch = Batch { blocks, rows: run.len() };
+        match batch.patterns().iter().position(|&pattern| pattern == 0) {
+            Some(at) => Err(Error::Data(format!("row {} has no view", run.start + at + 1))),
+            None => Ok(batch),
+        }
+    }
+}
+
+/// Which views a sample has, a bit for each.
+pub(crate) type Pattern = u32;
+
+/// A run of samples, with a block for each view.
+pub(crate) struct Batch<'a> {
+    pub(crate) blocks: Vec<Block<'a>>,
+    pub(crate) rows: usize,
+}
+
+impl Batch<'_> {
+    pub(crate) fn gather(samples: &[&Sample], shapes: &[Shape]) -> Result<Batch<'static>> {
+        let block = |(view, shape): (usize, &Shape)| {
+            let (positions, rows): (Vec<_>, Vec<_>) = (samples.iter().enumerate())
+                .filter_map(|(position, sample)| Some((position, sample.views[view].as_ref()?)))
+                .unzip();
+            let block = Block::new(Entries::stack(&rows, shape.columns)?, &shape.name, 0)?;
+            Ok(Block { positions: block.pick(&positions), ..block })
+        };
+        let blocks = shapes.iter().enumerate().map(block).collect::<Result<_>>()?;
+        Ok(Batch { blocks, rows: samples.len() })
+    }
+
+    pub(crate) fn patterns(&self) -> Vec<Pattern> {
+        let mut patterns = vec![0; self.rows];
+        for (view, block) in self.blocks.iter().enumerate() {
+            block.positions.iter().for_each(|&position| patterns[position] |= 1 << view);
+        }
+        patterns
+    }
+
+    pub(crate) fn sample(&self, position: usize, class: usize) -> Sample {
+        let entries = |block: &Block| {
+            let row = block.positions.binary_search(&position).ok()?;
+            Some(match &block.rows {
+                Rows::Dense(matrix) => Entries::Dense(matrix.row(row).to_vec()),
+                Rows::Sparse(matrix) => {
+                    Entries::Sparse(matrix.entries(row).map(|(at, x)| (at, x as f32)).collect())
+                }
+            })
+        };
+        Sample { class, views: self.blocks.iter().map(entries).collect() }
+    }
+}
+
+/// A labelled sample that a model keeps.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Sample {
+    pub(crate) class: usize,
+    views: Vec<Option<Entries>>,
+}
+
+impl Sample {
+    pub(crate) fn pattern(&self) -> Pattern {
+        self.views.iter().enumerate().map(|(at, view)| Pattern::from(view.is_some()) << at).sum()
+    }
+
+    pub(crate) fn is_sound(&self, shapes: &[Shape], classes: usize) -> bool {
+        let fits = |(view, shape): (&Option<Entries>, &Shape)| match view {
+            Some(Entries::Dense(values)) => values.len() == shape.columns && is_finite(values),
+            Some(Entries::Sparse(entries)) => {
+                entries.iter().all(|&(at, x)| (at as usize) < shape.columns && x.is_finite())
+            }
+            None => true,
+        };
+        self.class < classes
+            && self.views.len() == shapes.len()
+            && self.views.iter().zip(shapes).all(fits)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Entries {
+    Dense(Vec<f32>),
+    Sparse(Vec<(u32, f32)>),
+}
+
+impl Entries {
+    /// A matrix of the rows, which is sparse if all of them are.
+    fn stack(rows: &[&Self], columns: usize) -> Result<Features<'static>> {
+        let sparse = rows.iter().map(|row| match row {
+            Self::Sparse(entries) => Some(entries.iter().map(|&(at, x)| (at, f64::from(x)))),
+            Self::Dense(_) => None,
+        });
+        if let Some(sparse) = sparse.collect::<Option<Vec<_>>>() {
+            return Ok(Sparse::from_rows(columns, sparse)?.into());
+        }
+        let mut matrix = Dense::zeros(rows.len(), columns);
+        for (row, values) in rows.iter().zip(matrix.values_mut().chunks_mut(columns)) {
+            match row {
+                Self::Dense(own) => values.copy_from_slice(own),
+                Self::Sparse(entries) => {
+                    entries.iter().for_each(|&(at, x)| values[at as usize] = x)
+                }
+            }
+        }
+        Ok(matrix.into())
+    }
+}

@@ -1,0 +1,169 @@
+//! Batch training of a whole model, inside a bound on memory.
+
+use tutelage_core::{
+    ClassTree, Dense, Error, Labels, Memory, Monitor, Result, block_ranges, ensure_count,
+};
+
+use crate::classes::Classes;
+use crate::dictionary::{Descent, Problem};
+use crate::discriminant::{Discriminant, Sums};
+use crate::learner::{Classifier, Learner, Task};
+use crate::reservoir::Reservoir;
+use crate::samples::{Shape, Views};
+use crate::voting::Voter;
+use crate::{Model, Rule, Settings, View};
+
+/// The reservoir holds about this many values, within the limits of [`RESERVOIR_ROWS`].
+const RESERVOIR_VALUES: usize = 1 << 22;
+const RESERVOIR_ROWS: (usize, usize) = (1024, 4096);
+/// The fewest and the most rows in a block. Each block factorises its classes anew.
+const BLOCK_ROWS: (usize, usize) = (64, 8192);
+
+/// Labelled samples to train on.
+#[derive(Clone, Copy)]
+pub struct TrainingSet<'a> {
+    views: &'a [View<'a>],
+    labels: &'a Labels,
+    tree: Option<&'a ClassTree>,
+    memory: Memory,
+    keep_codes: bool,
+}
+
+/// A trained model, and how its training went.
+#[derive(Clone, Debug)]
+pub struct Fit {
+    /// The model.
+    pub model: Model,
+    /// The objective after each round, summed over the views. It never rises.
+    pub trace: Vec<f64>,
+    /// Whether every view met the tolerance within the rounds allowed.
+    pub converged: bool,
+    /// If asked for, each view's codes at the last objective. A missing row's are zero.
+    pub codes: Option<Vec<Dense<'static, f32>>>,
+}
+
+impl<'a> TrainingSet<'a> {
+    /// Samples with one label each, and no tree: every class hangs from the root.
+    pub fn new(views: &'a [View<'a>], labels: &'a Labels) -> Result<Self> {
+        if views.len() > Model::MAX_VIEWS {
+            return Err(Error::setting("the number of views", "at most 32", views.len()));
+        }
+        let data = Self { views, labels, tree: None, memory: Memory::default(), keep_codes: false };
+        let rows = Views::new(&data.shapes(), views)?.rows;
+        ensure_count("labels", labels.rows(), rows)?;
+        match views.iter().find(|view| rows == 0 || view.rows.columns() == 0) {
+            Some(View { name, .. }) => Err(Error::Data(format!("view {name:?} is empty"))),
+            None => Ok(data),
+        }
+    }
+
+    /// Places the classes in a tree, which may have categories that no label uses yet.
+    pub fn tree(self, tree: &'a ClassTree) -> Self {
+        Self { tree: Some(tree), ..self }
+    }
+
+    /// Bounds the working data: the model, and the blocks in which the views are read.
+    pub fn memory(self, memory: Memory) -> Self {
+        Self { memory, ..self }
+    }
+
+    /// Asks for the training codes in [`Fit::codes`].
+    pub fn keep_codes(self, keep_codes: bool) -> Self {
+        Self { keep_codes, ..self }
+    }
+
+    fn shapes(&self) -> Vec<Shape> {
+        let shape = |view: &View| Shape { name: view.name.into(), columns: view.rows.columns() };
+        self.views.iter().map(shape).collect()
+    }
+
+    /// The rows of a block, after setting aside what does not depend on it.
+    fn block_rows(&self, task: &Task, row_size: usize, reservoir: usize) -> Result<usize> {
+        let Settings { atoms, landmarks, rule, .. } = task.settings;
+        let (rows, classes, views) =
+            (self.labels.rows(), task.classes.names.len(), self.views.len());
+        let columns = || task.shapes.iter().map(|shape| shape.columns as f64);
+        let landmarks = if rule == Rule::Voting { 0 } else { landmarks.min(rows * views) };
+        let codes = if self.keep_codes || rule == Rule::Voting { rows * (views + 2) } else { 0 };
+        let bytes = [
+            // Atoms, their sums and the classifier's projection; and a round's trial copies.
+            atoms as f64 * (12.0 * columns().sum::<f64>() + 20.0 * columns().fold(0.0, f64::max)),
+            (8 * atoms * (atoms + classes) * (views + 6)) as f64,
+            (32 * landmarks * (landmarks + classes)) as f64,
+            (8 * row_size * reservoir.min(rows)) as f64,
+            (4 * atoms * codes) as f64,
+        ];
+        let fixed = bytes.iter().sum::<f64>() as usize;
+        let per_row = 8 * row_size + 16 * atoms + 12 * landmarks;
+        let remedy = "raise the memory, or use fewer atoms or landmarks";
+        self.memory.ensure_fits(
+            "training",
+            fixed.saturating_add(BLOCK_ROWS.0 * per_row),
+            remedy,
+        )?;
+        Ok(((self.memory.0 - fixed) / per_row).min(BLOCK_ROWS.1))
+    }
+}
+
+impl Model {
+    /// Learns a dictionary for each view, and then the classifier.
+    pub fn fit(data: &TrainingSet, settings: &Settings, monitor: &Monitor) -> Result<Fit> {
+        settings.validate()?;
+        let mut classes = Classes::new(data.tree);
+        let labels = classes.admit(data.labels)?;
+        let hierarchy = classes.hierarchy(classes.names.len());
+        let task = Task { shapes: data.shapes(), classes, settings: settings.clone() };
+        let views = Views::new(&task.shapes, data.views)?;
+
+        let row_size = views.row_size()?;
+        let capacity = (RESERVOIR_VALUES / row_size).clamp(RESERVOIR_ROWS.0, RESERVOIR_ROWS.1);
+        // Voting needs only the reservoir's counts.
+        let capacity = if settings.rule == Rule::Voting { 1 } else { capacity };
+        let block_rows = data.block_rows(&task, row_size, capacity)?;
+        let mut reservoir = Reservoir::new(capacity, settings.seed);
+        reservoir.offer(&labels, |row| Ok(views.batch(row..row + 1)?.sample(0, labels[row])))?;
+
+        let (mut dictionaries, mut voters, mut kept) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut traces, mut all_converged) = (Vec::new(), true);
+        for &view in data.views {
+            let keep_codes = data.keep_codes || settings.rule == Rule::Voting;
+            let (classes, hierarchy) = (&labels, &hierarchy);
+            let Descent { dictionary, trace, converged, codes, present } =
+                Problem { view, classes, hierarchy, settings, block_rows, keep_codes, monitor }
+                    .solve()?;
+            if settings.rule == Rule::Voting {
+                voters.push(Voter::fit(&codes, classes, present, settings.seed, monitor)?);
+            }
+            dictionaries.push(dictionary);
+            traces.push(trace);
+            kept.extend(data.keep_codes.then_some(codes));
+            all_converged &= converged;
+        }
+
+        let classifier = match settings.rule {
+            Rule::Voting => Classifier::Voting(voters),
+            Rule::Discriminant => {
+                let context = task.context(&dictionaries, &reservoir, &hierarchy, monitor);
+                let mut sums = Sums::new(&context)?;
+                for run in block_ranges(views.rows, block_rows.min(1024)) {
+                    monitor.report("rows for the classifier", run.start, views.rows)?;
+                    sums.add(&views.batch(run.clone())?, &labels[run], &hierarchy);
+                }
+                Classifier::Discriminant(Discriminant::new(sums, &context)?)
+            }
+        };
+        Ok(Fit {
+            model: Self::new(task, Learner { dictionaries, reservoir, classifier }),
+            trace: summed(&traces),
+            converged: all_converged,
+            codes: data.keep_codes.then_some(kept),
+        })
+    }
+}
+
+/// The sum of the views' traces. A view that stopped early stays at its last objective.
+fn summed(traces: &[Vec<f64>]) -> Vec<f64> {
+    let rounds = traces.iter().map(Vec::len).max().unwrap_or_default();
+    let total = |round: usize| traces.iter().map(|trace| trace[round.min(trace.len() - 1)]).sum();
+    (0..rounds).map(total).collect()
+}
