@@ -64,7 +64,7 @@ pub(crate) fn open(path: &Path, part: Option<&str>, limit: Limit) -> Parsed<Cont
             (&|wanted| matlab::read_v5(&bytes, wanted, limit), "MATLAB file, version 5 to 7")
         }
         Some(b"\0\x02IM" | b"\x02\0MI") => {
-            (&|wanted| matlab::read_v73(bytes.clone(), wanted, limit), "MATLAB file, version 7.3")
+            (&|wanted| matlab::read_v73(&bytes, wanted, limit), "MATLAB file, version 7.3")
         }
         _ => match foreign_format(path, &bytes) {
             Some(what) => refuse!("it is {what}"),

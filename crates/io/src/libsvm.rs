@@ -6,6 +6,7 @@ use tutelage_core::Sparse;
 use crate::buffer::zeroed;
 use crate::error::{Parsed, fault, quoted, refuse};
 use crate::limits::{Limit, MAX_SIDE};
+use crate::table::is_number;
 use crate::text::{line_number, lines};
 
 /// A LIBSVM file, split into samples.
@@ -77,12 +78,14 @@ fn pair(text: &[u8]) -> Option<(u32, f64, &[u8])> {
 }
 
 impl<'a> Libsvm<'a> {
-    /// Splits `text`, if its first sample with more than a label goes on with a pair.
+    /// Splits `text`, if it opens as LIBSVM text does. A list such as `John 3:16` does not.
     pub(crate) fn recognise(text: &'a str) -> Option<Self> {
         let samples = || lines(text).filter_map(Sample::new);
-        let first = samples().take(1000).find(|sample| !sample.pairs.is_empty())?;
+        let is_numbered = |sample: &Sample| sample.labels.split(',').all(is_number);
+        let first = samples().take(1000).find(|s| !(s.pairs.is_empty() && is_numbered(s)))?;
         pair(first.pairs.as_bytes())?;
-        Some(Self { text, samples: samples().collect() })
+        (is_numbered(&first) || first.count() > 1)
+            .then(|| Self { text, samples: samples().collect() })
     }
 
     pub(crate) fn labels(&self) -> impl Iterator<Item = impl Iterator<Item = &'a str>> {

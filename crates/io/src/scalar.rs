@@ -25,6 +25,27 @@ pub(crate) enum Kind {
     F80,
 }
 
+impl Kind {
+    /// The type that NumPy calls by this letter and size in bytes.
+    pub(crate) fn of(letter: &str, size: usize) -> Option<Self> {
+        Some(match (letter, size) {
+            ("i", 1) => Self::I8,
+            ("i", 2) => Self::I16,
+            ("i", 4) => Self::I32,
+            ("i", 8) => Self::I64,
+            ("u" | "b", 1) => Self::U8,
+            ("u", 2) => Self::U16,
+            ("u", 4) => Self::U32,
+            ("u", 8) => Self::U64,
+            ("f", 2) => Self::F16,
+            ("f", 4) => Self::F32,
+            ("f", 8) => Self::F64,
+            ("f", 16) => Self::F80,
+            _ => return None,
+        })
+    }
+}
+
 /// A number type and its byte order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Scalar {

@@ -89,28 +89,15 @@ impl Element {
     fn parse(descr: &str) -> Option<Self> {
         let big_endian = descr.starts_with('>');
         let (letter, size) = descr.trim_start_matches(['<', '>', '|', '=']).split_at_checked(1)?;
-        let kind = match (letter, size.parse().unwrap_or(0)) {
-            ("i", 1) => Kind::I8,
-            ("i", 2) => Kind::I16,
-            ("i", 4) => Kind::I32,
-            ("i", 8) => Kind::I64,
-            ("u" | "b", 1) => Kind::U8,
-            ("u", 2) => Kind::U16,
-            ("u", 4) => Kind::U32,
-            ("u", 8) => Kind::U64,
-            ("f", 2) => Kind::F16,
-            ("f", 4) => Kind::F32,
-            ("f", 8) => Kind::F64,
-            ("f", 16) => Kind::F80,
-            ("S", width @ 1..) => return Some(Self::Bytes { width }),
-            ("U", width @ 1..) => return Some(Self::Unicode { width, big_endian }),
-            ("c", _) => return Some(Self::Other("complex numbers")),
-            ("m" | "M", _) => return Some(Self::Other("dates or durations")),
-            ("O", _) => return Some(Self::Other("pickled Python objects (save `a.astype(str)`)")),
-            ("V", _) => return Some(Self::Other("raw bytes")),
-            _ => return None,
-        };
-        Some(Self::Number(Scalar { kind, big_endian }))
+        Some(match (letter, size.parse().unwrap_or(0)) {
+            ("S", width @ 1..) => Self::Bytes { width },
+            ("U", width @ 1..) => Self::Unicode { width, big_endian },
+            ("c", _) => Self::Other("complex numbers"),
+            ("m" | "M", _) => Self::Other("dates or durations"),
+            ("O", _) => Self::Other("pickled Python objects (save `a.astype(str)`)"),
+            ("V", _) => Self::Other("raw bytes"),
+            (_, size) => Self::Number(Scalar { kind: Kind::of(letter, size)?, big_endian }),
+        })
     }
 }
 

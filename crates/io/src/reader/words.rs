@@ -150,13 +150,11 @@ impl Reader {
             }
         }
         let name = path.part.as_deref().filter(|part| part.parse::<usize>().is_err());
-        let is_header = |word: &String| match name {
-            Some(name) => name.to_lowercase() == word.to_lowercase(),
-            None => role.is_header(word),
+        let header = match name.map(str::to_lowercase) {
+            Some(name) => words.iter().position(|word| word.to_lowercase() == name),
+            None => words.first().filter(|word| role.is_header(word)).map(|_| 0),
         };
-        if words.first().is_some_and(is_header) {
-            words.remove(0);
-        }
+        words.drain(..header.map_or(0, |header| header + 1));
         drop_spare(&mut words, self.alignment.rows(), String::is_empty);
         words
     }

@@ -93,7 +93,7 @@ impl<'a> Sample<'a> {
     /// The split that finds the names asked for, or else gives the most records one width.
     fn best(text: &'a str, hints: &Hints) -> Self {
         let whole = Self::new(text, Separator::None);
-        if whole.records.first().is_some_and(|(_, cells)| has_names(cells, hints)) {
+        if whole.records.iter().any(|(_, cells)| has_names(cells, hints)) {
             return whole;
         }
         let bar = Separator::Byte(b'|');

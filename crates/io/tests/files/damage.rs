@@ -1,0 +1,83 @@
+//! Damaged input gets an answer or an error: never a panic, a hang or a huge allocation.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+use tutelage_core::Memory;
+use tutelage_io::{ArrayPath, CsvWriter, Reader, describe};
+
+use crate::{Folder, features, fixture, rows};
+
+/// Asks every question of a file.
+fn read_in_every_role(path: &ArrayPath) {
+    let limit = Memory::mebibytes(16);
+    if let Ok(matrix) = Reader::new(limit).features(path, None) {
+        assert!(matrix.values.ensure_finite("features").is_ok());
+        assert_eq!(matrix.values.columns(), matrix.columns.count);
+    }
+    let others = [
+        Reader::new(limit).view(&path.clone().transposed(), None).err(),
+        Reader::new(limit).labels(path).err(),
+        Reader::new(limit).id(Some("a")).captions(path).err(),
+        describe(path, limit).err(),
+    ];
+    assert!(others.iter().flatten().all(tutelage_io::Error::is_bad_input));
+}
+
+const BINARY: &[&str] = &["fortran.npy", "csr.npz", "coo.npz", "v6.mat", "v7.mat", "v73.mat"];
+const PARTS: &[&str] = &["", "", "X", "S", "views/2", "words", "a", "2..", "b,1"];
+const PIECES: &[&str] = &[
+    "a", "b", "é", "0", "1", "2", "1.5", "-", "e9", "NA", "label", ",", ",", ";", "\t", " ", "\n",
+    "\n", "\n", "\r", "\"", "#", ":", " 1:1", "qid:", "\u{feff}",
+];
+
+fn with_part(path: ArrayPath, part: &str) -> ArrayPath {
+    if part.is_empty() { path } else { path.part(part) }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 1000,
+        rng_seed: RngSeed::Fixed(6),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn damaged_binary_files(
+        name in select(BINARY),
+        part in select(PARTS),
+        changes in vec((any::<Index>(), prop_oneof![any::<u8>(), Just(0), Just(255)]), 1..6),
+        cut in proptest::option::weighted(0.2, any::<Index>()),
+    ) {
+        let mut bytes = std::fs::read(fixture(name).file()).unwrap();
+        for (at, byte) in changes {
+            *at.get_mut(&mut bytes) = byte;
+        }
+        bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
+        read_in_every_role(&with_part(Folder::new().file(name, bytes), part));
+    }
+
+    #[test]
+    fn jumbled_text(pieces in vec(select(PIECES), 0..40), part in select(PARTS), sheet: bool) {
+        let extension = if sheet { "csv" } else { "txt" };
+        read_in_every_role(&with_part(Folder::new().file(extension, pieces.concat()), part));
+    }
+
+    #[test]
+    fn written_csv_reads_back(table in vec((vec(select(PIECES), 0..6), -1e9..1e9), 1..8)) {
+        let texts: Vec<String> = table.iter().map(|(text, _)| format!("x{}x", text.concat())).collect();
+        let mut bytes = Vec::new();
+        let mut csv = CsvWriter::new(&mut bytes);
+        csv.texts(["text", "value"]).end_row().unwrap();
+        for (text, (_, value)) in texts.iter().zip(&table) {
+            csv.text(text).number(*value).end_row().unwrap();
+        }
+        let folder = Folder::new();
+        let file = folder.file("csv", bytes);
+        prop_assert_eq!(Reader::default().captions(&file.clone().part("text")).unwrap(), texts);
+        let values: Vec<f64> = table.iter().map(|&(_, value)| value).collect();
+        prop_assert_eq!(rows(&features(&file.part("value")).unwrap().values).concat(), values);
+    }
+}

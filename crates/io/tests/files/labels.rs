@@ -1,0 +1,79 @@
+//! Labels, bags and captions in text files.
+
+use tutelage_io::Reader;
+
+use crate::{Folder, assert_refused, spelled};
+
+fn labels(extension: &str, text: &str, part: Option<&str>) -> tutelage_io::Result<Vec<String>> {
+    let folder = Folder::new();
+    let path = part.into_iter().fold(folder.file(extension, text), |path, part| path.part(part));
+    Reader::default().labels(&path).map(|labels| spelled(&labels))
+}
+
+#[test]
+fn a_line_is_a_label_however_it_was_saved() {
+    for (extension, text, part) in [
+        ("txt", "beach party\ncafé au lait\n", None),
+        ("txt", "\u{feff}beach party \r\n\r\n café au lait\r\n\r\n", None),
+        ("csv", "Label\n\"beach party\"\ncafé au lait", None),
+        ("csv", "query\nbeach party\ncafé au lait", Some("query")),
+        ("csv", "Queries\n\nmy query\nbeach party\ncafé au lait", Some("my query")),
+        ("csv", ",0\n0,beach party\n1,café au lait", None),
+        ("csv", "\"\",\"x\"\n\"1\",\"beach party\"\n\"2\",\"café au lait\"", None),
+        ("csv", "file,class\na.mp4,beach party\nb.mp4,café au lait", None),
+        ("csv", "beach party,\ncafé au lait,\n", None),
+        ("list", "a\tbeach party\nb\tcafé au lait", Some("2")),
+    ] {
+        assert_eq!(
+            labels(extension, text, part).unwrap(),
+            ["beach party", "café au lait"],
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn labels_are_the_users_own_values() {
+    let read = |text| labels("txt", text, None).unwrap();
+    assert_eq!(read("1\n1.0\n+1\n1e0\n-1.000000e+00"), ["1", "1", "1", "1", "-1"]);
+    assert_eq!(read("0.1\n0.10000001\n"), ["0.1", "0.10000001"]);
+    assert_eq!(read("none\n1\n2\n"), ["none", "1", "2"]);
+    assert_eq!(read("#tbt\n#food\nplain"), ["#tbt", "#food", "plain"]);
+    assert_eq!(read("# digits\n5\n8\n"), ["5", "8"]);
+    assert_eq!(read("Paris, France\nRome, Italy"), ["Paris, France", "Rome, Italy"]);
+    assert_eq!(read("Route 66\nRoute 1"), ["Route 66", "Route 1"]);
+    assert_eq!(read("John 3:16\nActs 2:1"), ["John 3:16", "Acts 2:1"]);
+}
+
+#[test]
+fn a_matrix_of_zeros_and_ones_gives_several_labels_a_row() {
+    assert_eq!(labels("csv", "cat,dog\n1,1\n0,0\n0,1", None).unwrap(), ["cat+dog", "", "dog"]);
+    assert_eq!(labels("txt", "0 1\n1 1\n", None).unwrap(), ["2", "1+2"]);
+    assert_eq!(labels("csv", "x,y\n1,1\n0,1", None).unwrap(), ["1", "1"]);
+}
+
+#[test]
+fn doubtful_labels_are_refused() {
+    assert_refused(labels("csv", "rank,query\n1,cat\n2,dog", None), &["\"rank\", \"query\""]);
+    assert_refused(labels("csv", "a,query\n1,cat\n2,\n", Some("query")), &["row 2 has no label"]);
+    assert_refused(labels("txt", "1\nnan\n", None), &["row 2"]);
+    assert_refused(labels("txt", "cat\ndog\n", Some("query")), &["query"]);
+}
+
+#[test]
+fn bag_ids_are_compared_as_text() {
+    let folder = Folder::new();
+    let bags = Reader::default().bags(&folder.file("txt", "bag\n1.1\n1.10\n1.1\n")).unwrap();
+    assert_eq!(bags.bag_of_row(), [0, 1, 0]);
+}
+
+#[test]
+fn a_blank_line_is_an_empty_caption() {
+    let folder = Folder::new();
+    let mut reader = Reader::default();
+    reader.labels(&folder.file("txt", "a\nb\nc\nd\n")).unwrap();
+    let captions = reader.captions(&folder.file("txt", "\"so, fun\n\n#tbt 1:2\"\n\n\n")).unwrap();
+    assert_eq!(captions, ["\"so, fun", "", "#tbt 1:2\"", ""]);
+    let table = folder.file("csv", "title,tags\nA,x y\n,\n,z\nB,\n").part("title,tags");
+    assert_eq!(reader.captions(&table).unwrap(), ["A x y", "", "z", "B"]);
+}
