@@ -1,12 +1,15 @@
 //! The factorisation `A = L L'` of a positive definite matrix.
 
+use std::ops::Range;
+
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
 use faer::{MatMut, MatRef, Par};
-use tutelage_core::Dense;
+use rayon::prelude::*;
+use tutelage_core::{Dense, block_ranges};
 
 use crate::{add_lower, axpy, dot, view, view_mut};
 
@@ -67,6 +70,25 @@ impl Cholesky {
         let mut inverse = Dense::from_fn(size, size, |i, j| f64::from(i == j));
         self.solve_rows(view_mut(&mut inverse));
         inverse
+    }
+
+    /// The diagonal of `A⁻¹`, at a sixth of the cost of all of it.
+    pub fn inverse_diagonal(&self) -> Vec<f64> {
+        let size = self.factor.rows();
+        // Column `i` of `L⁻¹` is zero above row `i`, so only the trailing block matters.
+        let of_columns = |columns: Range<usize>| {
+            let (start, rest) = (columns.start, size - columns.start);
+            let mut images = Dense::from_fn(columns.len(), rest, |i, j| f64::from(i == j));
+            let trailing = self.lower().submatrix(start, start, rest, rest);
+            solve_lower_triangular_in_place(
+                trailing,
+                view_mut(&mut images).transpose_mut(),
+                Par::Seq,
+            );
+            (0..columns.len()).map(move |i| dot(images.row(i), images.row(i)))
+        };
+        let blocks: Vec<_> = block_ranges(size, BLOCK).collect();
+        blocks.into_par_iter().with_max_len(1).flat_map_iter(of_columns).collect()
     }
 
     /// `ln det A`.

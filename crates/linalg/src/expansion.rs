@@ -100,7 +100,7 @@ impl Expansion {
 }
 
 /// `rows · directions'`.
-pub(crate) fn project(rows: &Features, directions: &Dense<f64>) -> Dense<'static, f64> {
+pub fn project(rows: &Features, directions: &Dense<f64>) -> Dense<'static, f64> {
     let mut out = Dense::zeros(rows.rows(), directions.rows());
     if let Features::F64(rows) = rows {
         multiply(view_mut(&mut out), Accum::Replace, view(rows), view(directions).transpose(), 1.0);

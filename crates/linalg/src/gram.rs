@@ -204,7 +204,7 @@ impl<'a> Gram<'a> {
     }
 }
 
-fn weighted_sum(rows: &Features, weights: &[f64]) -> Vec<f64> {
+pub(crate) fn weighted_sum(rows: &Features, weights: &[f64]) -> Vec<f64> {
     sum_terms(rows.rows(), rows.columns(), row_cost(rows), |row, sum| {
         if weights[row] != 0.0 {
             row_axpy(sum, weights[row], rows.row(row));

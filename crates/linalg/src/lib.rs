@@ -33,6 +33,7 @@ mod pages;
 mod precomputed;
 mod product;
 mod real;
+mod ridge;
 mod rows;
 mod samples;
 mod simd;
@@ -41,7 +42,7 @@ mod tile;
 
 use basis::Basis;
 pub use cholesky::Cholesky;
-pub use expansion::Expansion;
+pub use expansion::{Expansion, project};
 pub use factor::FactorRows;
 pub use faer::{Accum, MatMut, MatRef};
 pub use gram::{Gram, GramSettings, MeanSimilarity};
@@ -49,6 +50,7 @@ pub use groups::Groups;
 pub use kernel::Kernel;
 pub use product::{add_lower, mirror_lower, multiply, product, self_product, view, view_mut};
 pub use real::Real;
+pub use ridge::{Ridge, RidgeFit};
 pub use rows::{
     column_means, column_variances, grain, row_axpy, row_dot, row_norm_squared, sum_terms,
 };
