@@ -14,7 +14,7 @@ mod table;
 pub use data::{Privileged, TrainingData, Validation, Weights};
 pub use evaluation::{ClassEvaluation, Evaluation, evaluate};
 pub use memory::{available_memory, default_memory};
-pub use options::{KernelKind, Method, Options, Preset, PrivilegedRows, Scale};
+pub use options::{BagScore, KernelKind, Method, Options, Preset, PrivilegedRows, Scale};
 pub use predictions::{Predictions, Probabilities};
 pub use report::{AuditRow, ClassReport, LowRank, Report, SearchReport, Shift, Trial};
 pub use table::{Columns, Table};

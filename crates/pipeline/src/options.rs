@@ -56,6 +56,8 @@ choice! {
         MilCpb = "mil-cpb",
         /// Weighs each positive row by how well both views support its label.
         Teacher = "teacher",
+        /// Kernel ridge regression on the labels, which wrong ones sway less than an SVM.
+        Ridge = "ridge",
     }
 }
 
@@ -100,8 +102,20 @@ choice! {
         None = "none",
         /// Each column to unit variance.
         Standard = "standard",
+        /// As `Standard`, but no column's range exceeds 8, so that rare values do not dominate.
+        Bounded = "bounded",
         /// Each row to unit length.
         L2 = "l2",
+    }
+}
+
+choice! {
+    /// How a bag's score comes from its rows' scores.
+    BagScore, "bag-score" {
+        /// Their mean.
+        Mean = "mean",
+        /// The lowest among as many of the best as must be positive: by default, the best.
+        Quota = "quota",
     }
 }
 
@@ -118,6 +132,8 @@ pub struct Options {
     pub bag_size: Option<usize>,
     /// The least share of true positives in a positive bag (σ).
     pub positive_ratio: Option<f64>,
+    /// How a bag's score comes from its rows' scores.
+    pub bag_score: Option<BagScore>,
     /// The one label to learn, against all others.
     pub positive: Option<String>,
     /// The label of rows that belong to no class. It gets no classifier.
