@@ -8,8 +8,7 @@
 //! | 8 | the number of bytes so far |
 //! | 4 | their CRC-32 |
 
-use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use bincode::config::legacy as fixed_width;
@@ -18,7 +17,7 @@ use serde::de::DeserializeOwned;
 use tutelage_core::Memory;
 
 use crate::error::{Parsed, fault, in_file, refuse};
-use crate::file::read_bytes;
+use crate::file::{first_bytes, read_bytes};
 use crate::limits::Limit;
 use crate::{Result, write_atomically};
 
@@ -99,7 +98,5 @@ fn payload(bytes: &[u8], version: u32) -> Parsed<&[u8]> {
 
 /// Whether `path` is a regular file that starts as a model does.
 pub fn is_model(path: &Path) -> bool {
-    let mut start = [0; MAGIC.len()];
-    let mut read = || File::open(path)?.read_exact(&mut start);
-    path.is_file() && read().is_ok() && start == *MAGIC
+    first_bytes(path, MAGIC.len()) == MAGIC
 }

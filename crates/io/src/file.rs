@@ -10,6 +10,7 @@ use flate2::bufread::MultiGzDecoder;
 use crate::buffer::read_values;
 use crate::error::{Parsed, refuse};
 use crate::limits::Limit;
+use crate::matlab::Version;
 use crate::value::Value;
 use crate::{container, matlab, numpy, text};
 
@@ -42,50 +43,66 @@ fn read_to_end(stream: impl Read, limit: Limit) -> Parsed<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Tells by a variable's name whether to read it.
+pub(crate) type Wanted<'a> = &'a dyn Fn(&str) -> bool;
+
 /// Reads a file, and of a binary one only what leads to `part`.
 pub(crate) fn open(path: &Path, part: Option<&str>, limit: Limit) -> Parsed<Content> {
+    // These files are often larger than memory, and can be read in part.
+    if matlab::version(&first_bytes(path, matlab::HEADER_SIZE)) == Some(Version::V73) {
+        return binary("MATLAB file, version 7.3", part, |wanted| {
+            matlab::read_v73(path, wanted, limit)
+        });
+    }
     let mut bytes = read_bytes(path, limit)?;
     if bytes.starts_with(b"\x1f\x8b") {
         bytes = read_to_end(MultiGzDecoder::new(&bytes[..]), limit)?;
     }
+    if bytes.starts_with(numpy::MAGIC) {
+        binary("NumPy array", part, |_| numpy::read_npy(&bytes, limit))
+    } else if bytes.starts_with(b"PK\x03\x04") {
+        binary("NumPy archive", part, |wanted| numpy::read_npz(&bytes, wanted, limit))
+    } else if matlab::version(&bytes) == Some(Version::V5) {
+        binary("MATLAB file, version 5 to 7", part, |wanted| matlab::read_v5(&bytes, wanted, limit))
+    } else if let Some(what) = foreign_format(path, &bytes) {
+        refuse!("it is {what}")
+    } else {
+        Ok(Content::Text(text::decode(bytes)?.into()))
+    }
+}
+
+fn binary(
+    format: &'static str,
+    part: Option<&str>,
+    read: impl Fn(Wanted) -> Parsed<Value>,
+) -> Parsed<Content> {
+    let Some(part) = part else { return Ok(Content::Binary(read(&|_| true)?, format)) };
     let leads_to_part = |name: &str| {
-        let rest = part.map_or(Some(""), |part| part.strip_prefix(name));
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-    };
-    let matlab_mark = bytes.get(matlab::HEADER_SIZE - 4..matlab::HEADER_SIZE);
-    let (read, format): (&dyn Fn(&dyn Fn(&str) -> bool) -> Parsed<Value>, _) = match matlab_mark {
-        _ if bytes.starts_with(numpy::MAGIC) => {
-            (&|_| numpy::read_npy(&bytes, limit), "NumPy array")
-        }
-        _ if bytes.starts_with(b"PK\x03\x04") => {
-            (&|wanted| numpy::read_npz(&bytes, wanted, limit), "NumPy archive")
-        }
-        Some(b"\0\x01IM" | b"\x01\0MI") => {
-            (&|wanted| matlab::read_v5(&bytes, wanted, limit), "MATLAB file, version 5 to 7")
-        }
-        Some(b"\0\x02IM" | b"\x02\0MI") => {
-            (&|wanted| matlab::read_v73(&bytes, wanted, limit), "MATLAB file, version 7.3")
-        }
-        _ => match foreign_format(path, &bytes) {
-            Some(what) => refuse!("it is {what}"),
-            None => return Ok(Content::Text(text::decode(bytes)?.into())),
-        },
+        part.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     };
     let value = match read(&leads_to_part)? {
         // The error for an unknown name lists all that there is.
         Value::Named(found) if found.is_empty() => read(&|_| true)?,
         value => value,
     };
-    match part {
-        Some(part) => Ok(Content::Binary(value.descend(part)?, format)),
-        None => Ok(Content::Binary(value, format)),
-    }
+    Ok(Content::Binary(value.descend(part)?, format))
+}
+
+/// The start of a regular file. A pipe gives nothing, since it could not be read again.
+pub(crate) fn first_bytes(path: &Path, count: usize) -> Vec<u8> {
+    let mut bytes = vec![0; count];
+    let found =
+        path.is_file() && File::open(path).and_then(|mut f| f.read_exact(&mut bytes)).is_ok();
+    if found { bytes } else { Vec::new() }
 }
 
 /// Names a format that users may bring by mistake.
 fn foreign_format(path: &Path, bytes: &[u8]) -> Option<&'static str> {
     Some(match bytes {
         [] => "empty",
+        _ if matlab::version(bytes).is_some() => {
+            "a MATLAB file of version 7.3; unpack it to a file"
+        }
         _ if bytes.starts_with(container::MAGIC) => "a model, not data",
         [0x89, b'H', b'D', b'F', ..] => "HDF5 but not a MATLAB file; save the array as .npy",
         [0xd0, 0xcf, 0x11, 0xe0, ..] => "an Excel workbook; save it as CSV",

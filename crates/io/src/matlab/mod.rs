@@ -12,6 +12,21 @@ use crate::value::Value;
 /// The size of the text, version and byte-order mark that open a file of version 5 or later.
 pub(crate) const HEADER_SIZE: usize = 128;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Version {
+    V5,
+    V73,
+}
+
+/// The version of the MAT-file that starts with `bytes`, if they start one.
+pub(crate) fn version(bytes: &[u8]) -> Option<Version> {
+    match bytes.get(HEADER_SIZE - 4..HEADER_SIZE)? {
+        b"\0\x01IM" | b"\x01\0MI" => Some(Version::V5),
+        b"\0\x02IM" | b"\x02\0MI" => Some(Version::V73),
+        _ => None,
+    }
+}
+
 /// The rows of a character matrix, which is stored by column as UTF-16 units or code points.
 fn characters(codes: &[f64], shape: &[usize]) -> Parsed<Value> {
     let &[rows, columns] = shape else { return Ok(Value::many_dimensions(shape)) };

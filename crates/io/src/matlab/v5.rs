@@ -10,6 +10,7 @@ use flate2::bufread::ZlibDecoder;
 use super::{HEADER_SIZE, characters, complex, object};
 use crate::buffer::zeroed;
 use crate::error::{Parsed, fault, refuse};
+use crate::file::Wanted;
 use crate::limits::{Limit, ensure_depth, ensure_holds};
 use crate::scalar::{Kind, Scalar};
 use crate::value::{Value, element_count, positions};
@@ -49,7 +50,7 @@ struct Heading {
 }
 
 /// Reads the variables that `wanted` accepts. The others are not inflated.
-pub(crate) fn read_v5(bytes: &[u8], wanted: &dyn Fn(&str) -> bool, limit: Limit) -> Parsed<Value> {
+pub(crate) fn read_v5(bytes: &[u8], wanted: Wanted, limit: Limit) -> Parsed<Value> {
     let (header, bytes) = bytes.split_at(HEADER_SIZE);
     let mut file = Elements { bytes, big_endian: header.ends_with(b"MI"), depth: 0, limit };
     let mut variables = Vec::new();

@@ -7,6 +7,7 @@ use zip::ZipArchive;
 use super::read_npy;
 use crate::buffer::zeroed;
 use crate::error::{Parsed, fault, quoted, refuse};
+use crate::file::Wanted;
 use crate::limits::{Limit, ensure_sides};
 use crate::value::{Value, positions};
 
@@ -17,7 +18,7 @@ struct Archive<'a> {
 }
 
 /// Reads the arrays that `wanted` accepts, or the sparse matrix that they all make.
-pub(crate) fn read_npz(bytes: &[u8], wanted: &dyn Fn(&str) -> bool, limit: Limit) -> Parsed<Value> {
+pub(crate) fn read_npz(bytes: &[u8], wanted: Wanted, limit: Limit) -> Parsed<Value> {
     let zip = ZipArchive::new(Cursor::new(bytes))?;
     let members = zip.file_names().collect::<Result<Vec<_>, _>>()?;
     let names = members.iter().filter_map(|member| member.strip_suffix(".npy"));
