@@ -2,19 +2,47 @@
 //!
 //! Every default and every check of input lives here, so that all fronts behave alike.
 
+mod alignment;
+mod audit;
+mod auto;
+mod calibration;
+mod candidate;
+mod classifier;
+mod compare;
 mod data;
 mod evaluation;
 pub mod example;
+mod fit;
+mod held_out;
+mod job;
+mod margins;
 mod memory;
+mod notes;
 mod options;
+mod page;
+mod plot;
 mod predictions;
+mod problem;
+mod regression;
 mod report;
+mod scaling;
+mod search;
+mod shift;
+mod space;
 mod table;
+mod task;
+mod teacher;
+mod text;
+mod train;
 
+pub use classifier::{Classifier, Summary};
+pub use compare::{Comparison, Entry, Verdict, compare};
 pub use data::{Privileged, TrainingData, Validation, Weights};
 pub use evaluation::{ClassEvaluation, Evaluation, evaluate};
 pub use memory::{available_memory, default_memory};
 pub use options::{BagScore, KernelKind, Method, Options, Preset, PrivilegedRows, Scale};
+pub use plot::{Chart, Series};
 pub use predictions::{Predictions, Probabilities};
 pub use report::{AuditRow, ClassReport, LowRank, Report, SearchReport, Shift, Trial};
 pub use table::{Columns, Table};
+pub use train::{Trained, train, train_best};

@@ -4,7 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
-use tutelage_core::{Error, Memory, Result};
+use tutelage_core::{Error, Memory, Result, ensure_non_negative, ensure_positive};
+
+use crate::default_memory;
 
 /// Declares an enum whose variants users choose by name.
 macro_rules! choice {
@@ -173,6 +175,51 @@ pub struct Options {
     pub seed: u64,
     /// Whether to judge each training row's label as well.
     pub audit: bool,
+}
+
+impl Options {
+    /// Refuses settings that no data could make right, and fills in the memory bound.
+    pub(crate) fn checked(&self) -> Result<Self> {
+        let positive = [
+            ("gamma", self.gamma),
+            ("privileged-gamma", self.privileged_gamma),
+            ("c", self.c),
+            ("c-privileged", self.c_privileged),
+            ("slack-penalty", self.slack_penalty),
+            ("c-domain", self.c_domain),
+            ("tol", self.tol),
+            ("bag-size", self.bag_size.map(|size| size as f64)),
+            ("rank", self.rank.map(|rank| rank as f64)),
+        ];
+        for (name, value) in positive {
+            value.map_or(Ok(()), |value| ensure_positive(name, value))?;
+        }
+        for (name, value) in [("coef0", self.coef0), ("mmd-weight", self.mmd_weight)] {
+            value.map_or(Ok(()), |value| ensure_non_negative(name, value))?;
+        }
+        if let Some(ratio) = self.positive_ratio.filter(|&ratio| !(ratio > 0.0 && ratio <= 1.0)) {
+            return Err(Error::setting("positive-ratio", "above 0 and at most 1", ratio));
+        }
+        if self.is_paper()
+            && matches!(self.method(), Method::Auto | Method::Teacher | Method::Ridge)
+        {
+            let published = "svm, smil, mi-svm or mil-cpb under the preset";
+            return Err(Error::setting("method", published, self.method()));
+        }
+        let scale = self.scale.filter(|&scale| scale != Scale::None);
+        if let (Some(KernelKind::Precomputed), Some(scale)) = (self.kernel, scale) {
+            return Err(Error::setting("scale", "none with a precomputed kernel", scale));
+        }
+        Ok(Self { memory: Some(self.memory.unwrap_or_else(default_memory)), ..self.clone() })
+    }
+
+    pub(crate) fn is_paper(&self) -> bool {
+        self.preset == Some(Preset::Paper)
+    }
+
+    pub(crate) fn method(&self) -> Method {
+        self.method.unwrap_or(if self.is_paper() { Method::Smil } else { Method::Auto })
+    }
 }
 
 fn bytes<S: Serializer>(memory: &Option<Memory>, serializer: S) -> Result<S::Ok, S::Error> {

@@ -79,7 +79,7 @@ fn positions(what: &str, own: &[String], wanted: &[String]) -> Result<Vec<usize>
     wanted.iter().map(position).collect()
 }
 
-fn pick(values: &Features, columns: &[usize]) -> Result<Features<'static>> {
+pub(crate) fn pick(values: &Features, columns: &[usize]) -> Result<Features<'static>> {
     fn dense<T: Copy>(matrix: &Dense<T>, columns: &[usize]) -> Dense<'static, T> {
         Dense::from_fn(matrix.rows(), columns.len(), |row, at| matrix.row(row)[columns[at]])
     }

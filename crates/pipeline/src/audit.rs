@@ -1,0 +1,43 @@
+//! How likely each training row's label is to be wrong.
+
+use tutelage_core::{Dense, Monitor, Result};
+
+use crate::candidate::Candidate;
+use crate::fit::{Fit, row_weights};
+use crate::problem::Problem;
+use crate::space::Space;
+use crate::{AuditRow, Method, Options, teacher};
+
+/// The teacher's verdict on every label, the background's too, the most suspect row first.
+/// A row with several labels is listed with its most suspect one.
+pub(crate) fn audit(
+    problem: &Problem,
+    options: &Options,
+    fit: &Fit,
+    monitor: &Monitor,
+) -> Result<Vec<AuditRow>> {
+    let space = Space::new(problem, &Candidate::new(problem, options, Method::Teacher), true)?;
+    let labels = &problem.labels;
+    let has = |class, row| f64::from(labels.of(row).contains(&class));
+    let positives = Dense::from_fn(labels.classes().len(), labels.rows(), has);
+    let weights = row_weights(problem, options).map_or_else(|| problem.row_weights(), Into::into);
+    let trust = teacher::trust(&space, &positives, &weights, monitor)?;
+    let domain_weights = match &fit.reweighting {
+        Some(reweighting) => Some(reweighting.weights.clone()),
+        None => crate::margins::domain_weights(&space, monitor)?,
+    };
+
+    let verdict = |row: usize| {
+        let doubts = labels.of(row).iter().map(|&class| (class, 1.0 - trust.row(class)[row]));
+        let worst = doubts.max_by(|a, b| a.1.total_cmp(&b.1));
+        AuditRow {
+            row: problem.origin[row],
+            label: worst.map(|(class, _)| labels.classes()[class].clone()).unwrap_or_default(),
+            suspicion: worst.map_or(0.0, |(_, doubt)| doubt),
+            domain_weight: domain_weights.as_ref().map_or(1.0, |weights| weights[row]),
+        }
+    };
+    let mut rows: Vec<_> = (0..problem.rows()).map(verdict).collect();
+    rows.sort_by(|a, b| b.suspicion.total_cmp(&a.suspicion));
+    Ok(rows)
+}

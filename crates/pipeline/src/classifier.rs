@@ -1,0 +1,180 @@
+//! A trained classifier, as it is saved and applied.
+
+use crate::margins::Pooling;
+use serde::{Deserialize, Serialize};
+use tutelage_core::{Bags, Error, Labels, Monitor, Result, ensure_count, ensure_positive};
+use tutelage_linalg::Expansion;
+
+use crate::calibration::{Calibration, probabilities};
+use crate::fit::{Fit, pooled};
+use crate::scaling::Scaling;
+use crate::space::describe;
+use crate::task::Task;
+use crate::{Columns, Evaluation, KernelKind, Predictions, Probabilities, Table, evaluate};
+
+/// Everything that scoring new rows takes: no privileged view, and no other file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Parts")]
+pub struct Classifier(Parts);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Parts {
+    method: String,
+    task: Task,
+    columns: Columns,
+    scaling: Scaling,
+    functions: Expansion,
+    pooling: Pooling,
+    /// Subtracted from every score.
+    threshold: f64,
+    /// The log-odds of a score of 1, if the scores were calibrated.
+    slope: Option<f64>,
+}
+
+impl TryFrom<Parts> for Classifier {
+    type Error = Error;
+
+    fn try_from(parts: Parts) -> Result<Self> {
+        let Parts { task, columns, scaling, functions, .. } = &parts;
+        if task.classes.is_empty() || !parts.threshold.is_finite() {
+            return Err(Error::Data(
+                "the classifier has no classes, or no finite threshold".into(),
+            ));
+        }
+        ensure_count("functions of the classifier", functions.biases().len(), task.classes.len())?;
+        ensure_count(
+            "columns of the functions",
+            functions.columns(),
+            scaling.width(columns.count)?,
+        )?;
+        let names = columns.names.as_ref().map_or(columns.count, Vec::len);
+        ensure_count("names of the columns", names, columns.count)?;
+        parts
+            .slope
+            .iter()
+            .try_for_each(|&slope| ensure_positive("the calibration's slope", slope))?;
+        Ok(Self(parts))
+    }
+}
+
+/// What a [`Classifier`] holds.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Summary {
+    /// The method that trained it.
+    pub method: String,
+    /// The labels that have a score.
+    pub classes: Vec<String>,
+    /// The label given when no score is above 0.
+    pub rest: Option<String>,
+    /// Whether a row can get several labels.
+    pub several_labels: bool,
+    /// The number of features that it takes.
+    pub columns: usize,
+    /// What is done to them before the kernel.
+    pub scaling: &'static str,
+    /// The kernel's family.
+    pub kernel: KernelKind,
+    /// The kernel's `gamma`, if it has one.
+    pub gamma: Option<f64>,
+    /// The support vectors or landmarks. A linear model keeps none.
+    pub points: usize,
+    /// Whether it gives probabilities.
+    pub calibrated: bool,
+}
+
+impl Classifier {
+    pub(crate) fn new(
+        fit: Fit,
+        task: Task,
+        columns: Columns,
+        calibration: Option<Calibration>,
+    ) -> Result<Self> {
+        Self::try_from(Parts {
+            pooling: fit.pooling(),
+            method: fit.name,
+            task,
+            columns,
+            scaling: fit.scaling,
+            functions: fit.functions,
+            threshold: calibration.map_or(0.0, |calibration| calibration.threshold),
+            slope: calibration.map(|calibration| calibration.slope),
+        })
+    }
+
+    /// The columns that it was trained on.
+    pub fn columns(&self) -> &Columns {
+        &self.0.columns
+    }
+
+    /// Scores and labels each row or, with `bags`, each bag.
+    pub fn predict(
+        &self,
+        rows: &Table,
+        bags: Option<&Bags>,
+        monitor: &Monitor,
+    ) -> Result<Predictions> {
+        let Parts { task, columns, scaling, functions, pooling, threshold, .. } = &self.0;
+        let rows = rows.aligned("features", columns)?;
+        rows.ensure_finite("features")?;
+        if let Some(bags) = bags {
+            ensure_count("bag ids, one for each row of the features", bags.rows(), rows.rows())?;
+        }
+        let mut scores =
+            pooled(functions.evaluate(&scaling.apply(&rows)?, monitor)?, *pooling, bags)?;
+        scores.values_mut().iter_mut().for_each(|score| *score -= threshold);
+        Ok(Predictions { classes: task.classes.clone(), labels: task.decide(&scores)?, scores })
+    }
+
+    /// The probabilities of this classifier's own predictions. The likeliest label is always the
+    /// predicted one.
+    pub fn probabilities(&self, predictions: &Predictions) -> Result<Probabilities> {
+        let cause = "this model has no probabilities, because the preset leaves calibration out";
+        let slope = self.0.slope.ok_or_else(|| Error::Data(cause.into()))?;
+        ensure_count(
+            "columns of the scores",
+            predictions.scores.columns(),
+            self.0.task.classes.len(),
+        )?;
+        Ok(probabilities(&self.0.task, slope, &predictions.scores))
+    }
+
+    /// Judges the predictions for `rows` by each row's true labels.
+    ///
+    /// Where the classifier answers `other` or the background, that is right for every label
+    /// without a score.
+    pub fn evaluate(
+        &self,
+        rows: &Table,
+        truth: &Labels,
+        bags: Option<&Bags>,
+        monitor: &Monitor,
+    ) -> Result<Evaluation> {
+        ensure_count("labels, one for each row of the features", truth.rows(), rows.values.rows())?;
+        let predictions = self.predict(rows, bags, monitor)?;
+        evaluate(&predictions, &self.0.task.ideal(truth, bags)?, None)
+    }
+
+    /// What it holds.
+    pub fn summary(&self) -> Summary {
+        let Parts { method, task, columns, scaling, functions, slope, .. } = &self.0;
+        let (kernel, gamma) = describe(functions.kernel());
+        Summary {
+            method: method.clone(),
+            classes: task.classes.clone(),
+            rest: task.rest.clone(),
+            several_labels: task.several,
+            columns: columns.count,
+            scaling: match scaling {
+                Scaling::Identity | Scaling::Pick(_) => "none",
+                Scaling::Stretch { .. } => "each column divided by its spread",
+                Scaling::Standardise { .. } => "each column centred, and divided by its spread",
+                Scaling::UnitLength => "each row to unit length",
+                Scaling::Project { .. } => "standardised as the target, and projected",
+            },
+            kernel,
+            gamma,
+            points: functions.points(),
+            calibrated: slope.is_some(),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! What a user should be told about a finished training job.
+
+use tutelage_core::{Dense, Result};
+
+use crate::fit::pooled;
+use crate::job::Outcome;
+use crate::problem::Problem;
+use crate::{KernelKind, Method, Options, TrainingData};
+
+/// The most labels that one note names.
+const NAMED: usize = 5;
+
+pub(crate) fn explain(
+    data: &TrainingData,
+    options: &Options,
+    problem: &Problem,
+    outcome: &Outcome,
+) -> Result<Vec<String>> {
+    let mut notes = unused_inputs(data, problem, outcome);
+    notes.extend(unused_options(options, problem, &outcome.fit.settings));
+    notes.extend(rare_classes(problem));
+    notes.extend(one_sided(problem, outcome)?);
+    if let Some(low_rank) = outcome.fit.low_rank.filter(|_| options.rank.is_none()) {
+        notes.push(format!(
+            "The rows are too many for exact ridge regression, so the kernel was approximated at \
+             rank {}. --rank sets another; --method svm is exact.",
+            low_rank.rank
+        ));
+    }
+    Ok(notes)
+}
+
+fn unused_inputs(data: &TrainingData, problem: &Problem, outcome: &Outcome) -> Vec<String> {
+    let settings = &outcome.fit.settings;
+    let mut notes = Vec::new();
+    match (&data.privileged, &problem.privileged) {
+        (Some(_), None) => notes
+            .push("No row has a privileged view, or shares a word with another, so none was used."),
+        (_, Some(_)) if settings.privileged_kernel.is_some() => {}
+        (_, Some(_)) if outcome.search.is_some() => {
+            notes.push("The privileged view did not help on held-out rows, so it was not used.");
+        }
+        (_, Some(_)) => {
+            notes.push("Ridge regression does not use the privileged view; --method teacher does.")
+        }
+        (None, None) => {}
+    }
+    if outcome.is_target_alike {
+        notes.push(match outcome.fit.reweighting {
+            Some(_) => "The target rows show no shift beyond chance and the classes' shares, so reweighting can gain little.",
+            None => "The target rows show no shift beyond chance and the classes' shares, so they were not used.",
+        });
+    } else if data.target.is_some() && outcome.shift.is_none() {
+        notes.push(
+            "Ridge regression cannot use target rows with a precomputed kernel; --method svm does.",
+        );
+    }
+    if data.validation.is_some() && outcome.calibration.is_none() && outcome.search.is_none() {
+        notes.push("The preset leaves nothing to choose, so the validation rows were not used.");
+    }
+    notes.into_iter().map(String::from).collect()
+}
+
+fn unused_options(given: &Options, problem: &Problem, used: &Options) -> Option<String> {
+    let is_dual = !matches!(used.method(), Method::Ridge | Method::Teacher);
+    let has_slack_function = is_dual && used.privileged_kernel.is_some();
+    let has_quota = is_dual && used.method() != Method::Svm;
+    let is_poly = [used.kernel, used.privileged_kernel].contains(&Some(KernelKind::Poly));
+    let has_mmd = problem.target.is_some() && used.method() != Method::Ridge;
+    let options = [
+        ("--gamma", given.gamma.is_some(), used.gamma.is_some()),
+        ("--degree", given.degree.is_some(), is_poly),
+        ("--coef0", given.coef0.is_some(), is_poly),
+        ("--privileged-gamma", given.privileged_gamma.is_some(), used.privileged_gamma.is_some()),
+        ("--c-privileged", given.c_privileged.is_some(), has_slack_function),
+        ("--slack-penalty", given.slack_penalty.is_some(), has_slack_function),
+        ("--c-domain", given.c_domain.is_some(), has_mmd),
+        ("--mmd-weight", given.mmd_weight.is_some(), has_mmd),
+        ("--bag-size", given.bag_size.is_some(), has_quota && problem.bags.is_none()),
+    ];
+    let idle: Vec<_> =
+        options.into_iter().filter(|option| option.1 && !option.2).map(|option| option.0).collect();
+    (!idle.is_empty())
+        .then(|| format!("This method, kernel and data have no use for {}.", idle.join(", ")))
+}
+
+fn rare_classes(problem: &Problem) -> Option<String> {
+    let counts = problem.labels.counts();
+    let is_rare =
+        |class: &&String| problem.labels.find(class).is_some_and(|class| counts[class] < 3);
+    let rare = list(problem.task.classes.iter().filter(is_rare))?;
+    Some(format!("There are only one or two rows of {rare}: too few to learn much from."))
+}
+
+/// Explains classifiers that put every training row or bag on one side of their threshold.
+fn one_sided(problem: &Problem, outcome: &Outcome) -> Result<Option<String>> {
+    let (task, fit) = (&problem.task, &outcome.fit);
+    if task.rest.is_none() && !task.several {
+        return Ok(None);
+    }
+    let threshold = outcome.calibration.map_or(0.0, |calibration| calibration.threshold);
+    let by_row =
+        Dense::from_fn(problem.rows(), task.classes.len(), |row, class| fit.scores.row(class)[row]);
+    let scores = pooled(by_row, fit.pooling(), problem.bags.as_ref())?;
+    let is_above = |row, class: usize| scores.row(row)[class] > threshold;
+    let is_one_sided =
+        |&class: &usize| (1..scores.rows()).all(|row| is_above(row, class) == is_above(0, class));
+    let classes = (0..task.classes.len()).filter(is_one_sided).map(|class| &task.classes[class]);
+    Ok(list(classes).map(|classes| {
+        format!(
+            "All training scores for {classes} have one sign: one side outweighs what the features \
+             tell. The scores may still rank well. To move the threshold, try --weights balanced \
+             or a larger --c."
+        )
+    }))
+}
+
+/// The first few labels, quoted, unless there are none.
+fn list<'a>(labels: impl Iterator<Item = &'a String>) -> Option<String> {
+    let labels: Vec<_> = labels.map(|label| format!("{label:?}")).collect();
+    match labels.len() {
+        0 => None,
+        1..=NAMED => Some(labels.join(", ")),
+        count => Some(format!("{} and {} more", labels[..NAMED].join(", "), count - NAMED)),
+    }
+}

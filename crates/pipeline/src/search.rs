@@ -1,0 +1,159 @@
+//! Trying candidates on held-out rows.
+
+use tutelage_core::{Dense, Error, Monitor, Result};
+
+use crate::calibration::Calibration;
+use crate::candidate::Candidate;
+use crate::evaluation::mean;
+use crate::fit::{Fit, fit_each};
+use crate::held_out::{HeldOut, MEASURE, Scored, Split, Splits};
+use crate::problem::Problem;
+use crate::task::Task;
+use crate::{Options, SearchReport, Trial};
+
+/// The training rows that a search uses, however many there are.
+const ROWS: usize = 2400;
+
+/// The candidates tried so far on one set of splits.
+pub(crate) struct Search<'a> {
+    splits: Splits<'a>,
+    tried: Vec<Tried>,
+}
+
+struct Tried {
+    candidate: Candidate,
+    description: String,
+    /// The mean over the folds. It is undefined if the candidate failed, or no fold could judge it.
+    score: Option<f64>,
+    folds: Vec<Scored>,
+}
+
+impl<'a> Search<'a> {
+    pub(crate) fn new(
+        problem: &'a Problem,
+        validation: Option<&'a HeldOut>,
+        seed: u64,
+    ) -> Result<Self> {
+        Ok(Self { splits: Splits::new(problem, validation, ROWS, seed)?, tried: Vec::new() })
+    }
+
+    /// Tries the candidates that are new. Neighbours share what kernels and solutions they can.
+    pub(crate) fn run(
+        &mut self,
+        candidates: impl IntoIterator<Item = Candidate>,
+        monitor: &Monitor,
+    ) -> Result<()> {
+        let mut fresh = Vec::new();
+        for candidate in candidates {
+            if !fresh.contains(&candidate)
+                && self.tried.iter().all(|tried| tried.candidate != candidate)
+            {
+                fresh.push(candidate);
+            }
+        }
+        let groups: Vec<_> = fresh.chunk_by(Candidate::shares_space_with).collect();
+        let prepare = |fold: &_| {
+            let mut split = self.splits.split(fold)?;
+            // Held-out training rows cannot tell how well a fit suits the target.
+            split.training.target.take_if(|_| !self.splits.is_validated());
+            Ok(split)
+        };
+        let quiet = monitor.silent();
+        let run = |split: &mut Split, _: &_, group: &&[Candidate]| try_group(split, group, &quiet);
+        let trials = tutelage_eval::search(&groups, &self.splits.folds, monitor, prepare, run)?;
+
+        for (group, folds) in groups.into_iter().zip(trials.outcomes) {
+            let mut folds: Vec<_> = folds.into_iter().map(Vec::into_iter).collect();
+            for candidate in group {
+                let outcomes: Option<Vec<_>> = {
+                    let each: Vec<_> = folds.iter_mut().filter_map(Iterator::next).collect();
+                    each.into_iter().collect()
+                };
+                let (names, folds): (Vec<String>, Vec<Scored>) =
+                    outcomes.into_iter().flatten().unzip();
+                self.tried.push(Tried {
+                    description: names
+                        .into_iter()
+                        .next()
+                        .unwrap_or_else(|| candidate.method().to_string()),
+                    score: mean(folds.iter().filter_map(|fold| fold.measure(|_| true))),
+                    candidate: candidate.clone(),
+                    folds,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// The position of the highest score, the first of equals.
+    fn winner(&self) -> usize {
+        let scores: Vec<_> = self.tried.iter().map(|tried| tried.score.unwrap_or(-1.0)).collect();
+        crate::predictions::best(&scores)
+    }
+
+    /// The best candidate so far. One must have been tried.
+    pub(crate) fn best(&self) -> &Candidate {
+        &self.tried[self.winner()].candidate
+    }
+
+    /// Calibrates the best candidate's held-out scores.
+    pub(crate) fn calibration(&self, task: &Task, may_move: bool) -> Result<Calibration> {
+        let folds = || self.tried[self.winner()].folds.iter();
+        let weights: Vec<_> = folds().flat_map(|fold| fold.weights.clone()).collect();
+        let (rows, classes) = (weights.len(), task.classes.len());
+        let scores: Vec<_> = folds().flat_map(|fold| fold.scores.values()).copied().collect();
+        let truth: Vec<_> = folds().flat_map(|fold| fold.truth.values()).copied().collect();
+        let (scores, truth) =
+            (Dense::new(rows, classes, scores)?, Dense::new(rows, classes, truth)?);
+        Ok(Calibration::fit(task, &scores, &truth, &weights, may_move))
+    }
+
+    /// What was tried, if there was a choice.
+    pub(crate) fn report(&self) -> Option<SearchReport> {
+        let trial = |tried: &Tried| Trial {
+            description: tried.description.clone(),
+            score: tried.score.unwrap_or(f64::NAN),
+        };
+        (self.tried.len() > 1).then(|| SearchReport {
+            measure: MEASURE.into(),
+            rows: self.splits.rows,
+            folds: self.splits.folds.len(),
+            trials: self.tried.iter().map(trial).collect(),
+            chosen: self.winner(),
+        })
+    }
+}
+
+/// Each candidate's description and scores, or `None` where it did not converge. A fold that can
+/// teach nothing gives an empty list.
+fn try_group(
+    split: &Split,
+    group: &[Candidate],
+    monitor: &Monitor,
+) -> Result<Vec<Option<(String, Scored)>>> {
+    if !split.is_learnable() {
+        return Ok(Vec::new());
+    }
+    let outcome = |fit: Result<Fit>| match fit {
+        Ok(fit) => {
+            Ok(Some((describe(&fit, split.training.bags.is_some()), split.score(&fit, monitor)?)))
+        }
+        Err(Error::NotConverged(_)) => Ok(None),
+        Err(error) => Err(error),
+    };
+    fit_each(&split.training, group, monitor)?.into_iter().map(outcome).collect()
+}
+
+/// A fit's name and main settings.
+fn describe(fit: &Fit, has_bags: bool) -> String {
+    let Options { c, gamma, scale, bag_score, .. } = fit.settings;
+    let rounded = |value: f64| format!("{value:.1e}").parse().unwrap_or(value);
+    let parts = [
+        Some(fit.name.clone()),
+        c.map(|c| format!("c {}", rounded(c))),
+        gamma.map(|gamma| format!("gamma {}", rounded(gamma))),
+        scale.map(|scale| format!("scale {scale}")),
+        bag_score.filter(|_| has_bags).map(|rule| format!("bag score {rule}")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,90 @@
+//! Training a classifier.
+
+use tutelage_core::{Error, Monitor, Result};
+
+use crate::held_out::HeldOut;
+use crate::job::{Job, Outcome};
+use crate::problem::Problem;
+use crate::{
+    AuditRow, Classifier, KernelKind, Method, Options, Report, TrainingData, audit, notes,
+};
+
+/// The result of training.
+#[derive(Clone, Debug)]
+pub struct Trained {
+    /// The model.
+    pub classifier: Classifier,
+    /// How training went.
+    pub report: Report,
+    /// Each training row's verdict, the most suspect first, if [`Options::audit`] asked for it.
+    pub audit: Option<Vec<AuditRow>>,
+}
+
+/// Trains a classifier, choosing from the data whatever `options` leaves open.
+pub fn train(data: &TrainingData, options: &Options, monitor: &Monitor) -> Result<Trained> {
+    run(data, &options.checked()?, None, monitor)
+}
+
+/// Tries each entry of `grid` on held-out rows, and trains the best on all rows.
+///
+/// Every entry names a method other than `auto`, and they agree on what is learned from what:
+/// `positive`, `background`, `preset`, and whether the kernel is precomputed. The first entry's
+/// seed decides the folds. Neighbours with the same kernel compute it once, and start from each
+/// other's solutions.
+pub fn train_best(data: &TrainingData, grid: &[Options], monitor: &Monitor) -> Result<Trained> {
+    let grid = grid.iter().map(Options::checked).collect::<Result<Vec<_>>>()?;
+    let first = grid.first().ok_or_else(|| Error::Data("the grid is empty".into()))?;
+    let task = |o: &Options| {
+        (
+            o.positive.clone(),
+            o.background.clone(),
+            o.preset,
+            o.kernel == Some(KernelKind::Precomputed),
+        )
+    };
+    for (number, entry) in (1..).zip(&grid) {
+        let fault = match entry.method() {
+            Method::Auto => "needs a method other than auto",
+            _ if task(entry) != task(first) => {
+                "differs from the first in its labels, its preset or its input"
+            }
+            _ => continue,
+        };
+        return Err(Error::Data(format!("entry {number} of the grid {fault}")));
+    }
+    run(data, first, Some(&grid), monitor)
+}
+
+fn run(
+    data: &TrainingData,
+    options: &Options,
+    grid: Option<&[Options]>,
+    monitor: &Monitor,
+) -> Result<Trained> {
+    let (problem, columns) = (Problem::new(data, options)?, data.features.columns()?);
+    let validation = data
+        .validation
+        .as_ref()
+        .map(|rows| HeldOut::new(rows, &columns, &problem.task))
+        .transpose()?;
+    let job = Job { options, grid, validation: validation.as_ref(), calibrates: true };
+    let outcome = job.run(&problem, monitor)?;
+
+    let notes = notes::explain(data, options, &problem, &outcome)?;
+    let Outcome { fit, calibration, search, shift, .. } = outcome;
+    let audit =
+        options.audit.then(|| audit::audit(&problem, options, &fit, monitor)).transpose()?;
+    let report = Report {
+        method: fit.name.clone(),
+        rows: problem.rows(),
+        columns: columns.count,
+        classes: fit.classes.clone(),
+        settings: fit.settings.clone(),
+        search,
+        shift,
+        low_rank: fit.low_rank,
+        notes,
+    };
+    let classifier = Classifier::new(fit, problem.task.clone(), columns, calibration)?;
+    Ok(Trained { classifier, report, audit })
+}
