@@ -35,6 +35,7 @@ mod reader;
 mod scalar;
 mod table;
 mod text;
+mod tree;
 mod value;
 mod write;
 
@@ -44,4 +45,5 @@ pub use container::{is_model, load_model, save_model};
 pub use describe::{Description, Item, describe};
 pub use error::{Error, Result};
 pub use reader::{Reader, RowSet, read_array};
+pub use tree::read_tree;
 pub use write::{CsvWriter, FileLock, ensure_writable, write_atomically, write_matrix};
