@@ -28,9 +28,11 @@ mod folds;
 mod interval;
 mod ranking;
 mod search;
+mod tree;
 
 pub use decisions::{accuracy, macro_f1, top_k_accuracy};
 pub use folds::{Fold, stratified_folds, stratified_sample};
 pub use interval::Interval;
 pub use ranking::{CurvePoint, Ranking};
 pub use search::{Trials, search};
+pub use tree::{accuracy_by_level, mistake_distance};
