@@ -1,6 +1,6 @@
 //! The part of a class tree that has classes at or below it.
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 
 use tutelage_core::{ClassTree, Dense};
 use tutelage_linalg::axpy;
@@ -18,15 +18,20 @@ pub(crate) struct Hierarchy {
 
 impl Hierarchy {
     /// The classes at the given nodes of `tree`, and their ancestors.
+    ///
+    /// Nodes are numbered as the classes reach them, so the order of a tree file changes no sum.
     pub(crate) fn new(tree: &ClassTree, classes: &[usize]) -> Self {
-        let used = classes.iter().flat_map(|&node| tree.lineage(node)).chain([ClassTree::ROOT]);
-        let origins: Vec<_> = used.collect::<BTreeSet<_>>().into_iter().collect();
-        let renumbered = |node| origins.partition_point(|&origin| origin < node);
-        Self {
-            parents: origins.iter().map(|&node| renumbered(tree.parent(node))).collect(),
-            homes: classes.iter().map(|&node| renumbered(node)).collect(),
-            origins,
-        }
+        let (mut parents, mut origins) = (vec![0], vec![ClassTree::ROOT]);
+        let mut numbers = HashMap::new();
+        let mut descend = |parent, origin| {
+            *numbers.entry(origin).or_insert_with(|| {
+                parents.push(parent);
+                origins.push(origin);
+                origins.len() - 1
+            })
+        };
+        let home = |&node: &usize| tree.lineage(node).into_iter().fold(0, &mut descend);
+        Self { homes: classes.iter().map(home).collect(), parents, origins }
     }
 
     pub(crate) fn classes(&self) -> usize {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use tutelage_core::{ClassTree, Dense, Labels, Monitor, Result, block_ranges, ensure_count};
 
 use crate::learner::{Learner, Task};
-use crate::samples::{Batch, Pattern, Sample, Views};
+use crate::samples::{Batch, Pattern, Sample, Views, find_view};
 use crate::{Settings, View};
 
 /// New samples are read in runs of about this many values, within the limits of [`RUN_ROWS`].
@@ -64,6 +64,11 @@ impl Model {
     /// Each view's name and number of columns.
     pub fn views(&self) -> impl ExactSizeIterator<Item = (&str, usize)> {
         self.task.shapes.iter().map(|shape| (shape.name.as_str(), shape.columns))
+    }
+
+    /// The position of the view called `name` among [`views`](Self::views).
+    pub fn find_view(&self, name: &str) -> Result<usize> {
+        find_view(&self.task.shapes, name)
     }
 
     /// The settings that it was trained with.

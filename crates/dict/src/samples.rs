@@ -43,6 +43,13 @@ pub(crate) struct Shape {
     pub(crate) columns: usize,
 }
 
+pub(crate) fn find_view(shapes: &[Shape], name: &str) -> Result<usize> {
+    shapes.iter().position(|shape| shape.name == name).ok_or_else(|| {
+        let known: Vec<_> = shapes.iter().map(|shape| &shape.name).collect();
+        Error::Data(format!("the model has no view {name:?}, only {known:?}"))
+    })
+}
+
 /// The views that a user gave, in a model's order.
 pub(crate) struct Views<'a> {
     shapes: &'a [Shape],
@@ -55,10 +62,7 @@ impl<'a> Views<'a> {
         let rows = views.first().ok_or_else(|| Error::Data("no view is given".into()))?.rows.rows();
         let mut given = vec![None; shapes.len()];
         for &view @ View { name, rows: source } in views {
-            let Some(at) = shapes.iter().position(|shape| shape.name == name) else {
-                let known: Vec<_> = shapes.iter().map(|shape| &shape.name).collect();
-                return Err(Error::Data(format!("the model has no view {name:?}, only {known:?}")));
-            };
+            let at = find_view(shapes, name)?;
             if given[at].replace(view).is_some() {
                 return Err(Error::Data(format!("the view {name:?} is given twice")));
             }

@@ -5,6 +5,7 @@ use tutelage_core::{Error, Result, ensure_non_negative, ensure_positive};
 
 /// The weight of each node's term in the tree penalty (eᵥ).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum NodeWeights {
     /// The root of the node's sample count, over the samples' mean depth. The penalty on a sample
     /// then depends neither on how many there are nor on the number of levels.
@@ -15,6 +16,7 @@ pub enum NodeWeights {
 
 /// How codes become class probabilities.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Rule {
     /// Kernel discriminant analysis of label-free codes, with class means shrunk along the tree.
     Discriminant,

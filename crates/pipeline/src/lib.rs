@@ -10,6 +10,7 @@ mod candidate;
 mod classifier;
 mod compare;
 mod data;
+pub mod dictionary;
 mod evaluation;
 pub mod example;
 mod fit;

@@ -1,8 +1,5 @@
 //! The settings that a user may fix. Whatever is left open is chosen from the data.
 
-use std::fmt;
-use std::str::FromStr;
-
 use serde::{Serialize, Serializer};
 use tutelage_core::{Error, Memory, Result, ensure_non_negative, ensure_positive};
 
@@ -24,24 +21,25 @@ macro_rules! choice {
             pub const NAMES: &[&str] = &[$($text),+];
         }
 
-        impl FromStr for $name {
-            type Err = Error;
+        impl std::str::FromStr for $name {
+            type Err = tutelage_core::Error;
 
-            fn from_str(text: &str) -> Result<Self> {
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
                 match text {
                     $($text => Ok(Self::$variant),)+
-                    _ => Err(Error::setting($setting, concat!("one of", $(" `", $text, "`"),+), text)),
+                    _ => Err(Self::Err::setting($setting, concat!("one of", $(" `", $text, "`"),+), text)),
                 }
             }
         }
 
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.pad(Self::NAMES[*self as usize])
             }
         }
     };
 }
+pub(crate) use choice;
 
 choice! {
     /// How wrong labels are dealt with.
