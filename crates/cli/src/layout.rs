@@ -2,6 +2,9 @@
 
 use std::io::{self, Write};
 
+use serde::Serialize;
+use serde_json::Value;
+
 /// Writes rows in aligned columns. `alignment` has an `l` or an `r` for each column.
 pub(crate) fn write_table<const N: usize>(
     out: &mut dyn Write,
@@ -46,4 +49,22 @@ pub(crate) fn percent(share: impl Into<Option<f64>>) -> String {
 pub(crate) fn rounded(value: f64) -> String {
     let value: f64 = format!("{value:.5e}").parse().unwrap_or(value);
     format!("{value:?}").trim_end_matches(".0").into()
+}
+
+/// The settings that have a value, as the options that would repeat them.
+pub(crate) fn as_options(settings: &impl Serialize, hidden: &[&str]) -> String {
+    let Ok(Value::Object(fields)) = serde_json::to_value(settings) else { return String::new() };
+    let option = |(name, value): (&String, &Value)| {
+        let value = match value {
+            Value::Number(number) if number.is_f64() => rounded(number.as_f64()?),
+            Value::Number(number) => number.to_string(),
+            Value::String(text) if text.chars().all(|c| c.is_alphanumeric() || c == '-') => {
+                text.clone()
+            }
+            Value::String(text) => format!("'{}'", printable(text).replace('\'', r"'\''")),
+            _ => return None,
+        };
+        (!hidden.contains(&&**name)).then(|| format!("--{} {value}", name.replace('_', "-")))
+    };
+    fields.iter().filter_map(option).collect::<Vec<_>>().join(" ")
 }

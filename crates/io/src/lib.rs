@@ -46,4 +46,4 @@ pub use describe::{Description, Item, describe};
 pub use error::{Error, Result};
 pub use reader::{Reader, RowSet, read_array};
 pub use tree::read_tree;
-pub use write::{CsvWriter, FileLock, ensure_writable, write_atomically, write_matrix};
+pub use write::{CsvWriter, FileLock, ensure_writable, is_npy, write_atomically, write_matrix};

@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use tutelage_io::{ArrayPath, Description, describe};
-use tutelage_pipeline::available_memory;
+use tutelage_io::{ArrayPath, Description, describe, is_model};
+use tutelage_pipeline::{Model, SavedModel, Summary, available_memory};
 
 use crate::console::Console;
-use crate::layout::{counted, printable, write_table};
+use crate::layout::{counted, printable, rounded, write_table};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Inspect {
@@ -18,8 +18,37 @@ pub(crate) struct Inspect {
 
 impl Inspect {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
+        if is_model(self.path.file()) {
+            return match SavedModel::load(self.path.file())?.model {
+                Model::Classifier(classifier) => {
+                    let summary = classifier.summary();
+                    console.result(&summary, |out| self.write_classifier(out, &summary))
+                }
+            };
+        }
         let description = describe(&self.path, available_memory())?;
         console.result(&description, |out| self.write_data(out, &description))
+    }
+
+    fn write_classifier(&self, out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
+        writeln!(out, "{}: a classifier, trained by {}", self.path, summary.method)?;
+        let gamma = summary.gamma.map(|gamma| format!(", gamma {}", rounded(gamma)));
+        let yes_or_no = |answer| Some(if answer { "yes" } else { "no" }.into());
+        let facts = [
+            ("scores for", Some(summary.classes.join(", "))),
+            ("if none is above 0", summary.rest.clone()),
+            ("several labels a row", yes_or_no(summary.several_labels)),
+            ("features", Some(summary.columns.to_string())),
+            ("scaling", Some(summary.scaling.into())),
+            ("kernel", Some(format!("{}{}", summary.kernel, gamma.unwrap_or_default()))),
+            ("rows kept", (summary.points > 0).then(|| summary.points.to_string())),
+            ("probabilities", yes_or_no(summary.calibrated)),
+        ];
+        write_table(
+            out,
+            b"ll",
+            facts.into_iter().filter_map(|(name, fact)| Some([name.into(), fact?])),
+        )
     }
 
     fn write_data(&self, out: &mut dyn Write, data: &Description) -> io::Result<()> {

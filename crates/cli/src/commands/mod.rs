@@ -1,7 +1,14 @@
 //! One module a command.
 
+mod compare;
+mod evaluate;
 mod example;
 mod inspect;
+mod predict;
+mod scoring;
+mod settings;
+mod train;
+mod training_data;
 
 use anyhow::Result;
 use clap::CommandFactory;
@@ -12,6 +19,14 @@ use crate::console::Console;
 
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
+    /// Learn a classifier from rows whose labels may be wrong
+    Train(Box<train::Train>),
+    /// Label and score new rows, as CSV
+    Predict(predict::Predict),
+    /// Measure a model on rows with true labels
+    Evaluate(evaluate::Evaluate),
+    /// Find out whether the methods, the privileged view and the target rows help on your data
+    Compare(Box<compare::Compare>),
     /// Show what a model or a data file holds
     Inspect(inspect::Inspect),
     /// Write synthetic data to try the other commands on
@@ -26,6 +41,10 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self, console: &Console, seed: u64) -> Result<()> {
         match self {
+            Self::Train(command) => command.run(console, seed),
+            Self::Predict(command) => command.run(console),
+            Self::Evaluate(command) => command.run(console),
+            Self::Compare(command) => command.run(console, seed),
             Self::Inspect(command) => command.run(console),
             Self::Example(command) => command.run(console, seed),
             Self::Completions { shell } => {

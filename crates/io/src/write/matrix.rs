@@ -17,10 +17,15 @@ const BLOCK: usize = 1 << 20;
 pub fn write_matrix(path: &Path, matrix: &dyn RowSource, names: Option<&[String]>) -> Result<()> {
     let ranges = block_ranges(matrix.rows(), BLOCK / matrix.columns().max(1));
     let blocks = ranges.map(|rows| matrix.block(rows).map_err(io::Error::other));
-    let is_npy = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"));
+
     write_atomically(path, |out| {
-        if is_npy { write_npy(out, matrix, blocks) } else { write_csv(out, names, blocks) }
+        if is_npy(path) { write_npy(out, matrix, blocks) } else { write_csv(out, names, blocks) }
     })
+}
+
+/// Whether [`write_matrix`] would write NumPy's format to `path`.
+pub fn is_npy(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
 }
 
 fn write_npy<'a>(

@@ -6,4 +6,4 @@ mod matrix;
 
 pub use atomic::{FileLock, ensure_writable, write_atomically};
 pub use csv::CsvWriter;
-pub use matrix::write_matrix;
+pub use matrix::{is_npy, write_matrix};

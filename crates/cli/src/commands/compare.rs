@@ -1,0 +1,56 @@
+//! `tutelage compare`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use tutelage_io::write_atomically;
+use tutelage_pipeline::{Comparison, Entry, Verdict, compare};
+
+use super::settings::Settings;
+use super::training_data::DataArguments;
+use crate::console::Console;
+use crate::layout::{percent, printable, write_table};
+use crate::outputs::check_outputs;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Compare {
+    /// Also write a self-contained HTML page, with curves
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    data: DataArguments,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+impl Compare {
+    pub(crate) fn run(self, console: &Console, seed: u64) -> Result<()> {
+        check_outputs(&self.report, self.data.files())?;
+        let (data, options) = (self.data.load(console)?.data, self.settings.into_options(seed));
+        let comparison = console.watch(|monitor| compare(&data, &options, monitor))?;
+        if let Some(path) = &self.report {
+            write_atomically(path, |out| out.write_all(comparison.html().as_bytes()))?;
+        }
+        console.result(&comparison, |out| write_comparison(out, &comparison))
+    }
+}
+
+fn write_comparison(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
+    writeln!(out, "Held-out {}, on {}\n", comparison.measure, comparison.tested_on)?;
+    let points = |share: f64| format!("{:+.1}", 100.0 * share);
+    let row = |Entry { name, score, difference, verdict, .. }: &Entry| {
+        let [gain, interval] = match verdict {
+            Verdict::Baseline => Default::default(),
+            _ => [
+                points(difference.mean),
+                format!("{} to {}", points(difference.low), points(difference.high)),
+            ],
+        };
+        [name.clone(), percent(*score), gain, interval, verdict.to_string()]
+    };
+    let heading = ["method", "score", "gain", "95% interval", ""].map(String::from);
+    write_table(out, b"lrrrl", [heading].into_iter().chain(comparison.entries.iter().map(row)))?;
+    writeln!(out)?;
+    comparison.notes.iter().try_for_each(|note| writeln!(out, "{}", printable(note)))
+}

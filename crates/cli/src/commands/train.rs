@@ -1,0 +1,131 @@
+//! `tutelage train`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use tutelage_io::{CsvWriter, write_atomically};
+use tutelage_pipeline::{
+    AuditRow, Model, Options, Report, SavedModel, SearchReport, Trained, train,
+};
+
+use super::settings::Settings;
+use super::training_data::{DataArguments, Loaded};
+use crate::console::Console;
+use crate::layout::{as_options, counted, percent, rounded, write_table};
+use crate::outputs::check_outputs;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Train {
+    /// Where to save the model
+    #[arg(long, value_name = "FILE")]
+    model: PathBuf,
+    /// Also write, as CSV, how likely each row's label is to be wrong
+    #[arg(long, value_name = "FILE")]
+    audit: Option<PathBuf>,
+    #[command(flatten)]
+    data: DataArguments,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+impl Train {
+    pub(crate) fn run(self, console: &Console, seed: u64) -> Result<()> {
+        let start = Instant::now();
+        check_outputs([&self.model].into_iter().chain(&self.audit), self.data.files())?;
+        let options = Options { audit: self.audit.is_some(), ..self.settings.into_options(seed) };
+        let Loaded { data, ids, columns } = self.data.load(console)?;
+        let Trained { classifier, report, audit } =
+            console.watch(|monitor| train(&data, &options, monitor))?;
+
+        if let Some((path, rows)) = self.audit.as_ref().zip(audit) {
+            write_audit(path, &rows, self.data.id.id.as_deref().zip(ids.as_deref()))?;
+        }
+        let mut saved = SavedModel::from(Model::Classifier(classifier.into()));
+        saved.first_indices.record(SavedModel::FEATURES, &columns);
+        saved.save(&self.model)?;
+        console.account(&report, |out| write_report(out, &report, start.elapsed(), &self.model))?;
+        console.warn(&report.notes);
+        Ok(())
+    }
+}
+
+/// `ids` are the id column's name and values.
+fn write_audit(path: &Path, rows: &[AuditRow], ids: Option<(&str, &[String])>) -> Result<()> {
+    Ok(write_atomically(path, |out| {
+        let mut csv = CsvWriter::new(out);
+        csv.texts(ids.map(|(name, _)| name));
+        csv.texts(["row", "label", "suspicion", "domain_weight"]).end_row()?;
+        rows.iter().try_for_each(|audit| {
+            csv.texts(ids.map(|(_, ids)| &ids[audit.row]));
+            csv.text(&(audit.row + 1).to_string()).text(&audit.label);
+            csv.number(audit.suspicion).number(audit.domain_weight).end_row()
+        })
+    })?)
+}
+
+fn write_report(
+    out: &mut dyn Write,
+    report: &Report,
+    took: Duration,
+    model: &Path,
+) -> io::Result<()> {
+    let (rows, columns) = (counted(report.rows, "row"), counted(report.columns, "feature"));
+    writeln!(out, "Trained {} on {rows} of {columns} in {took:.1?}", report.method)?;
+    writeln!(out, "  {}", as_options(&report.settings, &["memory", "seed"]))?;
+    if let Some(search) = &report.search {
+        write_search(out, search)?;
+    }
+    writeln!(out)?;
+    let heading = ["classifier", "status", "rounds", "objective"].map(String::from);
+    let classes = report.classes.iter().map(|class| {
+        [
+            class.label.clone(),
+            class.status.clone(),
+            class.trace.len().to_string(),
+            rounded(class.objective),
+        ]
+    });
+    write_table(out, b"llrr", [heading].into_iter().chain(classes))?;
+    writeln!(out)?;
+    if let Some(shift) = report.shift {
+        let (before, after) = (rounded(shift.mmd_before), rounded(shift.mmd_after));
+        writeln!(
+            out,
+            "Distance (MMD) to the target rows: {before} before adapting, {after} after"
+        )?;
+    }
+    if let Some(factors) = report.low_rank {
+        writeln!(
+            out,
+            "Factors of rank {} hold {} of the kernel",
+            factors.rank,
+            percent(factors.kept)
+        )?;
+    }
+    writeln!(out, "Saved {}", model.display())
+}
+
+fn write_search(out: &mut dyn Write, search: &SearchReport) -> io::Result<()> {
+    const SHOWN: usize = 5;
+    let (candidates, measure) = (counted(search.trials.len(), "candidate"), &search.measure);
+    let split = match search.folds {
+        1 => "the validation rows".into(),
+        folds => format!("{folds} folds of {}", counted(search.rows, "row")),
+    };
+    writeln!(out, "\nThe best of {candidates}, by {measure} on {split}")?;
+    let scored = |&at: &usize| !search.trials[at].score.is_nan();
+    let mut order: Vec<usize> = (0..search.trials.len()).filter(scored).collect();
+    order.sort_by(|&a, &b| search.trials[b].score.total_cmp(&search.trials[a].score));
+    let shown = order.iter().enumerate().filter(|&(rank, &at)| rank < SHOWN || at == search.chosen);
+    write_table(
+        out,
+        b"rll",
+        shown.map(|(_, &at)| {
+            let (trial, mark) =
+                (&search.trials[at], if at == search.chosen { "chosen" } else { "" });
+            [percent(trial.score), trial.description.clone(), mark.into()]
+        }),
+    )
+}

@@ -1,0 +1,131 @@
+//! The files that `train` and `compare` learn from.
+
+use std::path::Path;
+
+use anyhow::Result;
+use tutelage_io::{ArrayPath, Columns, Matrix, Reader, RowSet};
+use tutelage_pipeline::{Privileged, Table, TrainingData, Validation, Weights, available_memory};
+
+use crate::arguments::IdArgument;
+use crate::console::Console;
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Data")]
+pub(crate) struct DataArguments {
+    /// What the classifier will see: a row for each sample
+    #[arg(long, value_name = "ARRAY")]
+    features: ArrayPath,
+    /// Each row's label, such as the query that found it; or a 0/1 matrix
+    #[arg(long, value_name = "ARRAY")]
+    labels: ArrayPath,
+    /// A second view that exists only at training. A row of NaN is missing
+    #[arg(long, value_name = "ARRAY")]
+    privileged: Option<ArrayPath>,
+    /// Titles, tags or captions, to use as the privileged view
+    #[arg(long, value_name = "ARRAY", conflicts_with = "privileged")]
+    text: Option<ArrayPath>,
+    /// Unlabelled rows from where the model will be used
+    #[arg(long, value_name = "ARRAY")]
+    target: Option<ArrayPath>,
+    /// Each row's bag, if labels were given to whole bags
+    #[arg(long, value_name = "ARRAY")]
+    bags: Option<ArrayPath>,
+    /// Each row's weight, or `balanced` to make every class count the same
+    #[arg(long, value_name = "ARRAY")]
+    weights: Option<ArrayPath>,
+    /// Rows with clean labels, to use in place of cross-validation
+    #[arg(long, value_name = "ARRAY", requires = "validation_labels")]
+    validation_features: Option<ArrayPath>,
+    /// Their labels
+    #[arg(long, value_name = "ARRAY", requires = "validation_features")]
+    validation_labels: Option<ArrayPath>,
+    /// Their bags
+    #[arg(long, value_name = "ARRAY", requires = "validation_features")]
+    validation_bags: Option<ArrayPath>,
+    #[command(flatten)]
+    pub(crate) id: IdArgument,
+}
+
+/// The data, and what their files say of the rows and columns.
+pub(crate) struct Loaded {
+    pub(crate) data: TrainingData<'static>,
+    pub(crate) ids: Option<Vec<String>>,
+    pub(crate) columns: Columns,
+}
+
+pub(crate) fn table(matrix: Matrix) -> Table<'static> {
+    Table { values: matrix.values, names: matrix.columns.names }
+}
+
+impl DataArguments {
+    fn training_arrays(&self) -> impl Iterator<Item = &ArrayPath> {
+        let optional = [&self.privileged, &self.text, &self.bags, &self.weights];
+        [&self.features, &self.labels].into_iter().chain(optional.into_iter().flatten())
+    }
+
+    fn validation_arrays(&self) -> impl Iterator<Item = &ArrayPath> {
+        [&self.validation_features, &self.validation_labels, &self.validation_bags]
+            .into_iter()
+            .flatten()
+    }
+
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.training_arrays()
+            .chain(self.validation_arrays())
+            .chain(&self.target)
+            .map(ArrayPath::file)
+    }
+
+    pub(crate) fn load(&self, console: &Console) -> Result<Loaded> {
+        let mut reader = self.id.reader().set_aside(self.training_arrays());
+        let features = reader.features(&self.features, None)?;
+        let columns = features.columns.clone();
+        let mut data = TrainingData::new(table(features), reader.labels(&self.labels)?);
+        if let Some(path) = &self.privileged {
+            data.privileged = Some(Privileged::Features(reader.view(path, None)?.values));
+        }
+        if let Some(path) = &self.text {
+            data.privileged = Some(Privileged::Text(reader.captions(path)?));
+        }
+        data.bags = self.bags.as_ref().map(|path| reader.bags(path)).transpose()?;
+        data.weights = match &self.weights {
+            Some(path) if *path == ArrayPath::new("balanced") => Some(Weights::Balanced),
+            Some(path) => Some(Weights::Rows(reader.weights(path)?)),
+            None => None,
+        };
+        let ids = finish(reader, console)?;
+        if let Some(path) = &self.target {
+            let mut reader = Reader::new(available_memory());
+            data.target = Some(table(reader.features(path, Some(&columns))?));
+            finish(reader, console)?;
+        }
+        data.validation = self.validation(&columns, console)?;
+        Ok(Loaded { data, ids, columns })
+    }
+
+    fn validation(
+        &self,
+        columns: &Columns,
+        console: &Console,
+    ) -> Result<Option<Validation<'static>>> {
+        let (Some(features), Some(labels)) = (&self.validation_features, &self.validation_labels)
+        else {
+            return Ok(None);
+        };
+        let mut reader = self.id.reader().set_aside(self.validation_arrays());
+        let validation = Validation {
+            features: table(reader.features(features, Some(columns))?),
+            labels: reader.labels(labels)?,
+            bags: self.validation_bags.as_ref().map(|path| reader.bags(path)).transpose()?,
+        };
+        finish(reader, console)?;
+        Ok(Some(validation))
+    }
+}
+
+/// Shows a reader's warnings, and returns its rows' ids.
+pub(crate) fn finish(reader: Reader, console: &Console) -> Result<Option<Vec<String>>> {
+    let RowSet { ids, warnings } = reader.finish()?;
+    console.warn(&warnings);
+    Ok(ids)
+}

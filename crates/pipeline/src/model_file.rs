@@ -1,0 +1,69 @@
+//! One self-contained file for a model of either kind.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use tutelage_io::{Result, load_model, save_model};
+
+use crate::{Classifier, Columns, available_memory};
+
+/// The layout of [`SavedModel`]. Once released, a change to any saved type needs a new number, and
+/// a reader for this one.
+const FORMAT: u32 = 1;
+
+/// A trained model of either kind.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Model {
+    /// From [`train`](crate::train).
+    Classifier(Box<Classifier>),
+}
+
+/// What a model file holds.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SavedModel {
+    /// The model.
+    pub model: Model,
+    /// How the training files counted their columns.
+    pub first_indices: FirstIndices,
+}
+
+impl From<Model> for SavedModel {
+    fn from(model: Model) -> Self {
+        Self { model, first_indices: FirstIndices::default() }
+    }
+}
+
+impl SavedModel {
+    /// The name of a classifier's one view.
+    pub const FEATURES: &str = "features";
+
+    /// Replaces the file at `path`, or leaves it as it was.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        save_model(path, FORMAT, self)
+    }
+
+    /// Reads a model file, and refuses one that is damaged or from a newer version.
+    pub fn load(path: &Path) -> Result<Self> {
+        load_model(path, FORMAT, available_memory())
+    }
+}
+
+/// For each view that was read from LIBSVM text, the index of its first column: 0 or 1.
+///
+/// A later file that never mentions that column could not tell.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct FirstIndices(BTreeMap<String, u32>);
+
+impl FirstIndices {
+    /// Remembers how the file of `view` was read.
+    pub fn record(&mut self, view: &str, columns: &tutelage_io::Columns) {
+        self.0.extend(columns.first_index.map(|index| (view.into(), index)));
+    }
+
+    /// What a file must match to be read as `view`, which has `columns` in the model.
+    pub fn expected(&self, view: &str, columns: &Columns) -> tutelage_io::Columns {
+        let Columns { count, names } = columns.clone();
+        tutelage_io::Columns { count, names, first_index: self.0.get(view).copied() }
+    }
+}
