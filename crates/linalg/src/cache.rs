@@ -56,7 +56,7 @@ impl<'a> RowCache<'a> {
                 Dense::from_fn(weights.rows(), batch.len(), |p, j| weights.row(p)[batch[j]]);
             self.load(&samples);
             let rows = samples.iter().filter_map(|&sample| self.row(sample)).collect();
-            StoredRows(rows).add_product(view(&weights), out);
+            StoredRows(rows).add_product(view(&weights), view_mut(out));
         }
     }
 

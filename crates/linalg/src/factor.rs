@@ -18,7 +18,8 @@ pub struct FactorRows<'a> {
 }
 
 impl<'a> FactorRows<'a> {
-    pub(crate) fn new(singles: Features<'a>, groups: &Groups) -> Result<Self> {
+    /// The factor for `groups` of the rows of `singles`.
+    pub fn new(singles: Features<'a>, groups: &Groups) -> Result<Self> {
         let (mut place, mut bags) = (Vec::with_capacity(groups.count()), Vec::new());
         for sample in 0..groups.count() {
             place.push(match groups.rows(sample) {
@@ -66,25 +67,22 @@ impl<'a> FactorRows<'a> {
         row_cost(&self.singles)
     }
 
-    pub(crate) fn add_product(
-        &self,
-        samples: &[usize],
-        weights: &Dense<f64>,
-        out: &mut Dense<f64>,
-    ) {
-        for product in 0..weights.rows() {
-            let weights = weights.row(product);
-            let image = sum_terms(samples.len(), self.rank(), self.row_cost(), |at, sum| {
-                row_axpy(sum, weights[at], self.row(samples[at]));
-            });
-            let values = out.row_mut(product).par_iter_mut().enumerate();
-            values
-                .with_min_len(grain(self.row_cost()))
-                .for_each(|(sample, value)| *value += row_dot(self.row(sample), &image));
-        }
+    /// The number of samples.
+    pub fn count(&self) -> usize {
+        self.place.len()
     }
 
-    pub(crate) fn submatrix(&self, samples: &[usize]) -> Dense<'static, f64> {
+    /// Adds `weights · (F F')[samples, :]` to `out`.
+    pub fn add_product(&self, samples: &[usize], weights: &[f64], out: &mut [f64]) {
+        let image = sum_terms(samples.len(), self.rank(), self.row_cost(), |at, sum| {
+            row_axpy(sum, weights[at], self.row(samples[at]));
+        });
+        let values = out.par_iter_mut().enumerate().with_min_len(grain(self.row_cost()));
+        values.for_each(|(sample, value)| *value += row_dot(self.row(sample), &image));
+    }
+
+    /// `(F F')[samples, samples]`.
+    pub fn submatrix(&self, samples: &[usize]) -> Dense<'static, f64> {
         let rows: Vec<_> = samples.iter().map(|&sample| self.row(sample)).collect();
         if !self.is_sparse {
             let mut together = Dense::zeros(rows.len(), self.rank());

@@ -55,4 +55,5 @@ pub use rows::{
     column_means, column_variances, grain, row_axpy, row_dot, row_norm_squared, sum_terms,
 };
 pub use samples::Samples;
-pub use simd::{add_combination, axpy, dot, exp_in_place, vectorized};
+pub use simd::{axpy, dot, exp_in_place, vectorized};
+pub use stored::add_rows;

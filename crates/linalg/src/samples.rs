@@ -4,7 +4,7 @@ use tutelage_core::{Dense, Memory, Result};
 
 use crate::cache::RowCache;
 use crate::stored::StoredRows;
-use crate::{FactorRows, Gram, Groups};
+use crate::{FactorRows, Gram, Groups, view, view_mut};
 
 /// The kernel matrix between samples made from the rows of a [`Gram`].
 ///
@@ -47,11 +47,13 @@ impl<'a> Samples<'a> {
     /// has no repeats.
     pub fn add_product(&mut self, samples: &[usize], weights: &Dense<f64>, out: &mut Dense<f64>) {
         match &mut self.source {
-            Source::Factor(factor) => factor.add_product(samples, weights, out),
+            Source::Factor(factor) => (0..weights.rows()).for_each(|product| {
+                factor.add_product(samples, weights.row(product), out.row_mut(product))
+            }),
             Source::Cached(cache) => cache.add_product(samples, weights, out),
             Source::Whole(whole) => {
                 let rows = samples.iter().map(|&sample| whole.row(sample)).collect();
-                StoredRows(rows).add_product(crate::view(weights), out);
+                StoredRows(rows).add_product(view(weights), view_mut(out));
             }
         }
     }

@@ -83,7 +83,7 @@ pub(crate) fn sum_squares(a: &[f32]) -> f64 {
 }
 
 /// `y += Σ scale · x` over the given pairs. Four at a time keep more reads from memory in flight.
-pub fn add_combination(y: &mut [f64], terms: &[(f64, &[f64])]) {
+pub(crate) fn add_combination(y: &mut [f64], terms: &[(f64, &[f64])]) {
     let (runs, rest) = terms.as_chunks::<4>();
     vectorized(
         #[inline(always)]

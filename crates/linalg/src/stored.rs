@@ -1,28 +1,35 @@
 //! Reading rows of a symmetric matrix that lie anywhere in memory.
 
-use faer::{Accum, MatRef};
+use faer::{Accum, MatMut, MatRef};
 use rayon::prelude::*;
 use tutelage_core::{Dense, block_ranges};
 
 use crate::product::row_of;
-use crate::{Real, add_combination, grain, mirror_lower, view_mut};
+use crate::simd::add_combination;
+use crate::{Real, grain, mirror_lower, view_mut};
 
 /// Products from which it pays to copy the rows together for a matrix multiplication.
 const MANY_PRODUCTS: usize = 5;
+
+/// Adds `Σ weights[j] · matrix[rows[j], :]` to `out`, in parallel.
+pub fn add_rows(out: &mut [f64], matrix: &Dense<f64>, rows: &[usize], weights: &[f64]) {
+    let out = MatMut::from_row_major_slice_mut(out, 1, matrix.columns());
+    StoredRows(rows.iter().map(|&row| matrix.row(row)).collect())
+        .add_product(MatRef::from_row_major_slice(weights, 1, rows.len()), out);
+}
 
 /// Some rows of a symmetric matrix.
 pub(crate) struct StoredRows<'a>(pub(crate) Vec<&'a [f64]>);
 
 impl StoredRows<'_> {
     /// Adds `weights · rows` to `out`.
-    pub(crate) fn add_product(&self, weights: MatRef<f64>, out: &mut Dense<f64>) {
+    pub(crate) fn add_product(&self, weights: MatRef<f64>, out: MatMut<f64>) {
         let is_many = weights.nrows() >= MANY_PRODUCTS;
         // Long runs stream best, but the sums must stay in the first-level cache.
         let longest = if is_many { 256 } else { 2048 };
-        let width =
-            out.columns().div_ceil(out.columns().div_ceil(longest).next_multiple_of(2).max(2));
+        let width = out.ncols().div_ceil(out.ncols().div_ceil(longest).next_multiple_of(2).max(2));
         let width = width.next_multiple_of(8).max(8);
-        let strips = view_mut(out).par_col_chunks_mut(width).enumerate();
+        let strips = out.par_col_chunks_mut(width).enumerate();
         strips.with_min_len(grain(width * self.0.len())).for_each(|(strip, mut out)| {
             let columns = strip * width..strip * width + out.ncols();
             let mut terms = Vec::new();

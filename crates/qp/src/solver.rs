@@ -1,0 +1,123 @@
+//! The choice of path.
+
+use tutelage_core::{Memory, Monitor, Result, ensure_count, ensure_positive};
+
+use crate::iterate::Iterate;
+use crate::newton::{self, FactorSystem};
+use crate::problem::ensure_finite;
+use crate::working_sets::{self, Order};
+use crate::{Effort, Hessian, Problem, Solution, Status, sweeps, work};
+
+/// The most equalities that coordinate descent takes.
+pub(crate) const FEW_EQUALITIES: usize = 4;
+
+/// The solver's settings.
+#[derive(Clone, Debug)]
+pub struct Solver {
+    tolerance: f64,
+    memory: Memory,
+    monitor: Monitor,
+}
+
+impl Default for Solver {
+    fn default() -> Self {
+        Self { tolerance: 1e-6, memory: Memory::default(), monitor: Monitor::default() }
+    }
+}
+
+/// What every path of one solve shares.
+pub(crate) struct Context<'a> {
+    pub(crate) tolerance: f64,
+    pub(crate) memory: Memory,
+    pub(crate) monitor: &'a Monitor,
+    pub(crate) effort: Effort,
+}
+
+/// How a path ended, with the gradient `Hx + c` there.
+pub(crate) type Ending = (Status, Vec<f64>);
+
+impl Solver {
+    /// Bounds [`Residual::stationarity`](crate::Residual::stationarity), which has the units of
+    /// the gradient. The default is 1e-6.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// Bounds the matrices that the solver forms. The default is 1 GiB.
+    pub fn memory(self, memory: Memory) -> Self {
+        Self { memory, ..self }
+    }
+
+    /// Lets `monitor` cancel a solve.
+    pub fn monitor(self, monitor: &Monitor) -> Self {
+        Self { monitor: monitor.clone(), ..self }
+    }
+
+    /// Solves from the point of the box nearest to zero.
+    pub fn solve(&self, hessian: &mut dyn Hessian, problem: &Problem) -> Result<Solution> {
+        let multipliers = vec![0.0; problem.totals.len()];
+        self.solve_from(hessian, problem, &vec![0.0; problem.size()], &multipliers)
+    }
+
+    /// Solves from a warm start, such as the solution of a similar problem. It need not be feasible.
+    pub fn solve_from(
+        &self,
+        hessian: &mut dyn Hessian,
+        problem: &Problem,
+        x: &[f64],
+        multipliers: &[f64],
+    ) -> Result<Solution> {
+        ensure_positive("the tolerance", self.tolerance)?;
+        ensure_count("rows of the Hessian", hessian.size(), problem.size())?;
+        ensure_count("variables of the warm start", x.len(), problem.size())?;
+        ensure_count("multipliers of the warm start", multipliers.len(), problem.totals.len())?;
+        ensure_finite("the warm start", x).and(ensure_finite("the warm start", multipliers))?;
+
+        let x = x.iter().enumerate().map(|(i, &x)| problem.clip(i, x)).collect();
+        let mut point = Iterate { x, multipliers: multipliers.to_vec() };
+        let Self { tolerance, memory, ref monitor } = *self;
+        let mut context = Context { tolerance, memory, monitor, effort: Effort::default() };
+        // From inside the thread pool, the many short parallel steps need no hand-over.
+        let (status, gradient) = rayon::scope(|_| run(hessian, problem, &mut point, &mut context))?;
+
+        point.centre_multipliers(problem, &gradient);
+        let bound_multipliers = point.reduced(problem, &gradient);
+        Ok(Solution {
+            status,
+            objective: point.objective(problem, &gradient),
+            residual: point.residual(problem, &bound_multipliers, tolerance),
+            bound_multipliers,
+            effort: context.effort,
+            x: point.x,
+            multipliers: point.multipliers,
+        })
+    }
+}
+
+fn run(
+    hessian: &mut dyn Hessian,
+    problem: &Problem,
+    point: &mut Iterate,
+    context: &mut Context,
+) -> Result<Ending> {
+    let (size, has_few_equalities) = (problem.size(), problem.totals.len() <= FEW_EQUALITIES);
+    let Some(factor) = hessian.factor() else {
+        let order = if has_few_equalities { Order::First } else { Order::Second };
+        return working_sets::solve(hessian, problem, point, order, context);
+    };
+    let on_factor = match FactorSystem::bytes(factor.rank(), problem) <= context.memory.0 {
+        true => work::factor_newton(size, factor.rank(), factor.row_cost()),
+        false => f64::INFINITY,
+    };
+    let on_working_sets = |free| working_sets::second_order_work(size, free, factor.row_cost());
+    if has_few_equalities {
+        let alternative = |free| on_factor.min(on_working_sets(free));
+        if let Some(gradient) = sweeps::solve(factor, problem, point, alternative, context)? {
+            return Ok((Status::Converged, gradient));
+        }
+    }
+    if on_factor <= on_working_sets(point.free_count(problem)) {
+        return newton::solve(&mut FactorSystem::new(factor, problem), problem, point, context);
+    }
+    working_sets::solve(hessian, problem, point, Order::Second, context)
+}
