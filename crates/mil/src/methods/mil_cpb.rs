@@ -1,0 +1,58 @@
+//! MIL-CPB: the best convex mix of feasible labellings, found by cutting planes.
+
+use tutelage_core::Result;
+
+use super::labelling::most_violated;
+use super::mixture::Mixture;
+use crate::dual::{Dual, Start};
+use crate::task::Task;
+use crate::{ClassFit, FitStatus, Method, Pooling};
+
+const MOST_CUTS: usize = 200;
+/// The least relative gain for which another cut is made, whatever the tolerance. The search for
+/// labellings is local, so finer gains say nothing of the true optimum.
+const LEAST_GAIN: f64 = 1e-4;
+/// The weight below which a row counts as relabelled, and is left out.
+const LEAST_WEIGHT: f64 = 1e-3;
+
+pub(super) fn fit(task: &Task, warm: Option<&Start>) -> Result<ClassFit> {
+    let relaxed = relax(task, warm)?;
+    if task.settings.paper {
+        return Ok(relaxed);
+    }
+    // The relaxation meets its margins with the constant feature, and hardly uses the others. Its
+    // mixed labels still tell which positives to doubt, so an SVM weighs the rows by them.
+    let mut weighted = task.clone();
+    weighted.settings.method = Method::Svm;
+    for &row in task.rows.iter().filter(|&&row| task.is_positive[row]) {
+        let trust = 1.0 + relaxed.labels[task.trainer.kept[row]];
+        weighted.weights[row] *= trust.max(LEAST_WEIGHT);
+    }
+    let fit = super::svm(&weighted, None)?;
+    let ClassFit { status, labels, start, .. } = relaxed;
+    Ok(ClassFit { status, labels, start, trace: [relaxed.trace, fit.trace].concat(), ..fit })
+}
+
+fn relax(task: &Task, warm: Option<&Start>) -> Result<ClassFit> {
+    let (mut dual, bags, tolerance) =
+        (Dual::of_rows(task, warm)?, task.bags(true), task.settings.tolerance);
+    let mut mixture = Mixture::new(&mut dual, task.bag_labels())?;
+    let mut trace = vec![mixture.objective()];
+    let status = loop {
+        if trace.len() > MOST_CUTS {
+            break FitStatus::RoundLimit;
+        }
+        task.trainer.monitor.report("labellings", trace.len(), MOST_CUTS)?;
+        let (alpha, kernel) = dual.alpha_and_kernel();
+        let labelling = most_violated(kernel, alpha, task, &bags)?;
+        let before = mixture.objective();
+        if !mixture.admit(&mut dual, labelling, tolerance)? {
+            break FitStatus::Converged;
+        }
+        trace.push(mixture.objective());
+        if mixture.objective() - before <= tolerance.max(LEAST_GAIN) * mixture.objective().abs() {
+            break FitStatus::Converged;
+        }
+    };
+    Ok(dual.into_fit(status, trace, Pooling::Quota(task.quota())))
+}
