@@ -46,6 +46,10 @@ pub(crate) struct Dual<'a> {
     /// Each sample's label, or its mean label.
     labels: Vec<f64>,
     first: Option<Start>,
+    /// `μ`.
+    mmd_weight: f64,
+    /// The MMD term's slope along each `ν`, at the origin and at the last solution.
+    mmd_slopes: [Vec<f64>; 2],
 }
 
 /// What one solve found.
@@ -98,9 +102,9 @@ impl<'a> Dual<'a> {
             }
             equalities.push(row);
         }
+        let samples = count as f64;
+        let mmd_weight = mmd_weight.unwrap_or((samples * c_domain).powi(2) / 100.0);
         if let Some(target) = &trainer.target {
-            let samples = count as f64;
-            let mmd_weight = mmd_weight.unwrap_or((samples * c_domain).powi(2) / 100.0);
             let (own, across) =
                 (mean_similarity(&mut hessian.kernel, task)?, groups.means(&target.across));
             let mut row = vec![0.0; size];
@@ -126,6 +130,7 @@ impl<'a> Dual<'a> {
             point.x = warm.x.iter().map(|x| x / warm.c * c).collect();
             point.multipliers.clone_from(&warm.multipliers);
         }
+        let mmd_slopes = [linear[first_nu..].to_vec(), Vec::new()];
         let problem = Problem::new(linear)?.bounds(lower, upper)?;
         let problem =
             equalities.into_iter().try_fold(problem, |problem, row| problem.equality(row, 0.0))?;
@@ -143,6 +148,8 @@ impl<'a> Dual<'a> {
             point,
             labels,
             first: None,
+            mmd_weight,
+            mmd_slopes,
         })
     }
 
@@ -207,6 +214,8 @@ impl<'a> Dual<'a> {
             if solution.status != Status::Converged && !is_at_limit {
                 return Err(self.failure(&solution));
             }
+            self.mmd_slopes[1] =
+                solution.bound_multipliers[problem.size() - self.mmd_slopes[0].len()..].to_vec();
             (self.point.x, self.point.multipliers) = (solution.x, solution.multipliers);
             if solution.residual.stationarity <= needed || solution.status != Status::Converged {
                 self.first.get_or_insert_with(|| self.point.clone());
@@ -254,7 +263,15 @@ impl<'a> Dual<'a> {
             of_rows(&|j| alpha[j] * self.labels[j] / self.groups.rows(j).len() as f64);
         let nu = &self.point.x[alpha.len() + self.hessian.privileged_count()..];
         let theta = |j: usize| (1.0 + (alpha[j] + nu[j]) / self.caps[j]).max(0.0);
+        let mmd = (trainer.target.is_some() && self.mmd_weight > 0.0).then(|| {
+            let [first, last] = &self.mmd_slopes;
+            let change: f64 =
+                (0..nu.len()).map(|j| (first[j] + last[j]) * (alpha[j] + nu[j])).sum();
+            [0.0, change]
+                .map(|change| ((2.0 * self.constant + change) / self.mmd_weight).max(0.0).sqrt())
+        });
         ClassFit {
+            mmd,
             class: self.task.class,
             status,
             objective: trace.last().copied().unwrap_or_default(),

@@ -44,6 +44,9 @@ pub struct ClassFit {
     pub labels: Vec<f64>,
     /// With a target, each row's domain weight (θ).
     pub domain_weights: Option<Vec<f64>>,
+    /// With a target and an MMD term, the MMD before and after those weights. With a precomputed
+    /// kernel it lacks the target's own part, and means nothing.
+    pub mmd: Option<[f64; 2]>,
     /// How rows' scores make a bag's.
     pub pooling: Pooling,
     pub(crate) start: Start,

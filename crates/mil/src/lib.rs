@@ -13,7 +13,7 @@
 //! let queries = Labels::new(["wedding", "wedding", "wedding", "other", "other", "other"])?;
 //!
 //! let data = TrainingSet::new(&frames, &queries)?.privileged(&captions)?;
-//! let model = Settings { bag_size: 3, ..Settings::new(Method::MiSvm) }.fit(&data)?;
+//! let model = Settings { bag_size: 3, ..Settings::new(Method::Smil) }.fit(&data)?;
 //!
 //! // Predicting takes the frames alone.
 //! let scores = model.scores(&Features::dense(2, 1, vec![2.1, -2.1])?)?;
