@@ -6,6 +6,8 @@
 mod lift;
 mod moments;
 mod shrinkage;
+#[cfg(test)]
+mod tests;
 mod tuning;
 
 use std::collections::BTreeMap;

@@ -18,8 +18,8 @@ const BRANCH_EMPHASIS: f64 = 2.0;
 /// The prior's variances, as multiples of the variance within a class.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Shrinkage {
-    branch: f64,
-    class: f64,
+    pub(super) branch: f64,
+    pub(super) class: f64,
 }
 
 /// What the classes at or below each node say of its mean.

@@ -76,7 +76,7 @@ impl Tuning {
     }
 }
 
-struct HeldOut<'a> {
+pub(super) struct HeldOut<'a> {
     marginal: Marginal<'a>,
     samples: Dense<'static, f64>,
     classes: Vec<usize>,
@@ -86,7 +86,7 @@ struct HeldOut<'a> {
 }
 
 impl<'a> HeldOut<'a> {
-    fn new(moments: &'a Moments, samples: &Lifted, classes: &[usize]) -> Option<Self> {
+    pub(super) fn new(moments: &'a Moments, samples: &Lifted, classes: &[usize]) -> Option<Self> {
         let pattern = *samples.patterns.first()?;
         let (marginal, spans) = (moments.marginal(pattern), moments.spans(pattern));
         let means = join(&moments.views.iter().map(|view| &view.means).collect::<Vec<_>>());
@@ -104,7 +104,7 @@ impl<'a> HeldOut<'a> {
 
     /// Tries a penalty, with the best sharpness near the given one.
     fn trial(&self, Tuning { penalty, sharpness }: Tuning) -> Result<Trial> {
-        let distances = self.distances(penalty)?;
+        let distances = self.without_noise(self.distances(penalty)?);
         let losses = |sharpness: f64| -> Vec<f64> {
             let brier = |(row, &class): (usize, &usize)| {
                 let mut odds: Vec<_> =
@@ -114,15 +114,14 @@ impl<'a> HeldOut<'a> {
             };
             self.classes.par_iter().enumerate().with_min_len(64).map(brier).collect()
         };
-        // A mistake that is counted as certain costs 2, and one is assumed, or samples that are all
-        // right would push the sharpness up without end.
+        // Without a price on it, samples that are all right would raise the sharpness without end.
         let cost = |[log]: [f64; 1]| losses(log.exp()).iter().sum::<f64>() + 0.5 * log;
         let sharpness = pattern_search([sharpness.ln()], 0.0..=25.0, cost)[0].exp();
         Ok(Trial { tuning: Tuning { penalty, sharpness }, losses: losses(sharpness) })
     }
 
     /// Each sample's squared distance to each class, with that sample left out of the moments.
-    fn distances(&self, penalty: f64) -> Result<Dense<'static, f64>> {
+    pub(super) fn distances(&self, penalty: f64) -> Result<Dense<'static, f64>> {
         let factor = self.marginal.factor(penalty)?;
         let (mut samples, mut means) = (self.samples.clone(), self.means.clone());
         factor.whiten_rows(view_mut(&mut means));
@@ -130,7 +129,6 @@ impl<'a> HeldOut<'a> {
         let mut distances = squared_distances(&samples, &means);
         let between = squared_distances(&means.select(&self.classes), &means);
 
-        let mut noise = 0.0;
         for (row, &own) in self.classes.iter().enumerate() {
             let distances = distances.row_mut(row);
             let (leverage, growth) = (distances[own], self.counts[own] / (self.counts[own] - 1.0));
@@ -138,17 +136,24 @@ impl<'a> HeldOut<'a> {
             for (distance, between) in distances.iter_mut().zip(between.row(row)) {
                 *distance += gain * ((*distance + leverage - between) / 2.0).powi(2);
             }
-            noise += growth * distances[own] / self.classes.len() as f64;
             distances[own] *= growth * growth;
         }
-        // A mean of n samples is off by 1/n of the noise. Left in, that would count against each
-        // sample's own class, which is one short.
-        for (row, &own) in self.classes.iter().enumerate() {
+        Ok(distances)
+    }
+
+    /// Takes out what the means' own errors add to held-out distances: 1/n of the noise, for a
+    /// mean of n samples. Left in, it would count against a sample's class, which is one short.
+    fn without_noise(&self, mut distances: Dense<'static, f64>) -> Dense<'static, f64> {
+        let rows = || self.classes.iter().copied().enumerate();
+        let noises =
+            rows().map(|(row, own)| distances.row(row)[own] * (1.0 - self.counts[own].recip()));
+        let noise = noises.sum::<f64>() / self.classes.len() as f64;
+        for (row, own) in rows() {
             for (class, distance) in distances.row_mut(row).iter_mut().enumerate() {
                 *distance -= noise / (self.counts[class] - f64::from(class == own)).max(1.0);
             }
         }
-        Ok(distances)
+        distances
     }
 }
 
