@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use tutelage_io::{Result, load_model, save_model};
 
+use crate::dictionary::Dictionary;
 use crate::{Classifier, Columns, available_memory};
 
 /// The layout of [`SavedModel`]. Once released, a change to any saved type needs a new number, and
@@ -17,6 +18,8 @@ const FORMAT: u32 = 1;
 pub enum Model {
     /// From [`train`](crate::train).
     Classifier(Box<Classifier>),
+    /// From [`dictionary::train`](crate::dictionary::train).
+    Dictionary(Box<Dictionary>),
 }
 
 /// What a model file holds.

@@ -6,6 +6,7 @@ use anyhow::Result;
 use tutelage_io::ArrayPath;
 use tutelage_pipeline::Evaluation;
 
+use super::dict::text::tree_figures;
 use super::scoring::{Job, Scoring};
 use super::training_data::finish;
 use crate::console::Console;
@@ -32,6 +33,13 @@ impl Evaluate {
                 let unit = if bags.is_some() { "bag" } else { "row" };
                 console.result(&found, |out| write_evaluation(out, &found, unit, Vec::new()))?;
                 found.notes
+            }
+            Job::Dictionary { dictionary, files } => {
+                let found = console
+                    .watch(|monitor| dictionary.evaluate(&files.views(), &truth, monitor))?;
+                let more = tree_figures(&found);
+                console.result(&found, |out| write_evaluation(out, &found.flat, "row", more))?;
+                found.flat.notes
             }
         };
         console.warn(&notes);

@@ -6,6 +6,7 @@ use anyhow::Result;
 use tutelage_io::{ArrayPath, Description, describe, is_model};
 use tutelage_pipeline::{Model, SavedModel, Summary, available_memory};
 
+use super::dict::text::write_summary;
 use crate::console::Console;
 use crate::layout::{counted, printable, rounded, write_table};
 
@@ -23,6 +24,10 @@ impl Inspect {
                 Model::Classifier(classifier) => {
                     let summary = classifier.summary();
                     console.result(&summary, |out| self.write_classifier(out, &summary))
+                }
+                Model::Dictionary(dictionary) => {
+                    let summary = dictionary.summary()?;
+                    console.result(&summary, |out| write_summary(out, &self.path, &summary))
                 }
             };
         }

@@ -1,6 +1,7 @@
 //! One module a command.
 
 mod compare;
+mod dict;
 mod evaluate;
 mod example;
 mod inspect;
@@ -27,6 +28,9 @@ pub(crate) enum Command {
     Evaluate(evaluate::Evaluate),
     /// Find out whether the methods, the privileged view and the target rows help on your data
     Compare(Box<compare::Compare>),
+    /// Learn tree-guided dictionaries from several views, in batch or from a stream
+    #[command(subcommand)]
+    Dict(dict::Dict),
     /// Show what a model or a data file holds
     Inspect(inspect::Inspect),
     /// Write synthetic data to try the other commands on
@@ -45,6 +49,7 @@ impl Command {
             Self::Predict(command) => command.run(console),
             Self::Evaluate(command) => command.run(console),
             Self::Compare(command) => command.run(console, seed),
+            Self::Dict(command) => command.run(console, seed),
             Self::Inspect(command) => command.run(console),
             Self::Example(command) => command.run(console, seed),
             Self::Completions { shell } => {

@@ -28,6 +28,9 @@ pub(crate) struct Predict {
     /// Give only each row's K best labels and their scores
     #[arg(long, value_name = "K")]
     top: Option<NonZeroUsize>,
+    /// For a dictionary with a tree, add each predicted label's path in it
+    #[arg(long, conflicts_with = "features")]
+    paths: bool,
     /// Write the CSV here; a .npy file gets the scores alone [default: standard output]
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -39,6 +42,8 @@ struct Answers {
     keys: Option<(String, Vec<String>)>,
     /// With probabilities in place of scores, if those were asked for.
     predictions: Predictions,
+    /// The path in the tree to each label that was predicted, if those were asked for.
+    paths: Option<Vec<String>>,
     /// `score` or `probability`.
     measure: &'static str,
     top: Option<usize>,
@@ -47,8 +52,8 @@ struct Answers {
 impl Predict {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
         check_outputs(&self.output, self.scoring.files())?;
-        if self.top.is_some() && self.output.as_deref().is_some_and(is_npy) {
-            return Err(misuse("--top gives labels, which a .npy file cannot hold; write CSV"));
+        if (self.top.is_some() || self.paths) && self.output.as_deref().is_some_and(is_npy) {
+            return Err(misuse("--top and --paths give text, which .npy cannot hold; write CSV"));
         }
         let answers = self.answers(console)?;
         let Some(path) = &self.output else {
@@ -80,6 +85,7 @@ impl Predict {
         let job = self.scoring.load(&mut reader)?;
         let mut keys = self.scoring.id.id.clone().zip(finish(reader, console)?);
         let (mut predictions, probabilities);
+        let mut paths = None;
         match &job {
             Job::Classifier { classifier, rows, bags } => {
                 keys = bags.as_ref().map(|bags| ("bag".into(), bags.ids().to_vec())).or(keys);
@@ -90,12 +96,21 @@ impl Predict {
                     .then(|| classifier.probabilities(&predictions))
                     .transpose()?;
             }
+            Job::Dictionary { dictionary, files } => {
+                predictions =
+                    console.watch(|monitor| dictionary.predict(&files.views(), monitor))?;
+                probabilities = self.probabilities.then(|| dictionary.probabilities(&predictions));
+                paths = self
+                    .paths
+                    .then(|| dictionary.paths(predictions.labels.classes()))
+                    .transpose()?;
+            }
         }
         if let Some(Probabilities { classes, values }) = probabilities {
             (predictions.classes, predictions.scores) = (classes, values);
         }
         let measure = if self.probabilities { "probability" } else { "score" };
-        Ok(Answers { keys, predictions, measure, top: self.top.map(NonZeroUsize::get) })
+        Ok(Answers { keys, predictions, paths, measure, top: self.top.map(NonZeroUsize::get) })
     }
 }
 
@@ -104,6 +119,11 @@ impl Answers {
     fn label(&self, row: usize) -> String {
         let labels = &self.predictions.labels;
         labels.of(row).iter().map(|&class| &*labels.classes()[class]).collect::<Vec<_>>().join("|")
+    }
+
+    /// The path to a row's label, if paths were asked for.
+    fn path(&self, row: usize) -> Option<&String> {
+        self.paths.as_ref()?.get(*self.predictions.labels.of(row).first()?)
     }
 
     /// A row's best labels and their scores.
@@ -117,6 +137,7 @@ impl Answers {
         let Predictions { classes, scores, .. } = &self.predictions;
         let mut csv = CsvWriter::new(out);
         csv.texts(self.keys.as_ref().map(|(name, _)| name)).text("label");
+        csv.texts(self.paths.as_ref().map(|_| "path"));
         match self.top {
             None => csv.texts(classes),
             Some(count) => {
@@ -128,6 +149,7 @@ impl Answers {
         (0..scores.rows()).try_for_each(|row| {
             let csv =
                 csv.texts(self.keys.as_ref().map(|(_, keys)| &keys[row])).text(&self.label(row));
+            let csv = csv.texts(self.path(row));
             match self.top {
                 None => scores.row(row).iter().fold(csv, |csv, &score| csv.number(score)),
                 Some(count) => self
@@ -148,6 +170,10 @@ impl Serialize for Answers {
         object.serialize_entry("classes", classes)?;
         object.serialize_entry("ids", &self.keys.as_ref().map(|(_, keys)| keys))?;
         object.serialize_entry("labels", &rows().map(|row| self.label(row)).collect::<Vec<_>>())?;
+        if self.paths.is_some() {
+            object
+                .serialize_entry("paths", &rows().map(|row| self.path(row)).collect::<Vec<_>>())?;
+        }
         match self.top {
             None => object.serialize_entry(
                 "scores",

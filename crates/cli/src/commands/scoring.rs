@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use tutelage_core::Bags;
 use tutelage_io::{ArrayPath, Reader};
+use tutelage_pipeline::dictionary::Dictionary;
 use tutelage_pipeline::{Classifier, Model, SavedModel, Table};
 
+use super::dict::views::{ViewArgument, ViewFiles};
 use super::training_data::table;
 use crate::arguments::IdArgument;
+use crate::failure::misuse;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Scoring {
@@ -16,8 +19,11 @@ pub(crate) struct Scoring {
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
     /// The rows to score, with the columns that the classifier was trained on
-    #[arg(long, value_name = "ARRAY")]
-    features: ArrayPath,
+    #[arg(long, value_name = "ARRAY", required_unless_present = "views")]
+    features: Option<ArrayPath>,
+    /// For a dictionary, one of its views; repeat it for each that the rows have
+    #[arg(long = "view", value_name = "NAME=ARRAY", conflicts_with_all = ["features", "bags"])]
+    views: Vec<ViewArgument>,
     /// Each row's bag, to score whole bags
     #[arg(long, value_name = "ARRAY")]
     bags: Option<ArrayPath>,
@@ -28,11 +34,12 @@ pub(crate) struct Scoring {
 /// A model, with rows of the kind that it takes.
 pub(crate) enum Job {
     Classifier { classifier: Box<Classifier>, rows: Table<'static>, bags: Option<Bags> },
+    Dictionary { dictionary: Box<Dictionary>, files: ViewFiles },
 }
 
 impl Scoring {
     fn arrays(&self) -> impl Iterator<Item = &ArrayPath> {
-        [&self.features].into_iter().chain(&self.bags)
+        self.features.iter().chain(&self.bags).chain(self.views.iter().map(ViewArgument::path))
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
@@ -45,12 +52,26 @@ impl Scoring {
 
     pub(crate) fn load(&self, reader: &mut Reader) -> Result<Job> {
         let SavedModel { model, first_indices } = SavedModel::load(&self.model)?;
-        match model {
-            Model::Classifier(classifier) => {
+        let path = self.model.display();
+        match (model, &self.features) {
+            (Model::Classifier(classifier), Some(features)) => {
                 let columns = first_indices.expected(SavedModel::FEATURES, classifier.columns());
-                let rows = table(reader.features(&self.features, Some(&columns))?);
+                let rows = table(reader.features(features, Some(&columns))?);
                 let bags = self.bags.as_ref().map(|path| reader.bags(path)).transpose()?;
                 Ok(Job::Classifier { classifier, rows, bags })
+            }
+            (Model::Dictionary(dictionary), None) => {
+                let files = ViewFiles::open_for(&dictionary, &first_indices, &self.views, reader)?;
+                Ok(Job::Dictionary { dictionary, files })
+            }
+            (Model::Classifier(_), None) => {
+                Err(misuse(format!("{path} is a classifier, which takes --features, not --view")))
+            }
+            (Model::Dictionary(dictionary), Some(_)) => {
+                let names: Vec<_> = dictionary.views().map(|(name, _)| name).collect();
+                Err(misuse(format!(
+                    "{path} is a dictionary, which takes --view NAME=ARRAY for any of {names:?}"
+                )))
             }
         }
     }

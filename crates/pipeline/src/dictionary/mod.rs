@@ -24,11 +24,11 @@ mod scaling;
 mod training;
 
 use serde::{Deserialize, Serialize};
-use tutelage_core::{ClassTree, Dense, Error, Labels, Monitor, Result, RowSource};
+use tutelage_core::{Dense, Error, Labels, Monitor, Result, RowSource};
 use tutelage_dict::Model;
 use tutelage_eval::{accuracy_by_level, mistake_distance};
 
-pub use self::options::{NodeWeights, Options};
+pub use self::options::{NodeWeights, Options, SCALES};
 pub use self::reports::{BranchSummary, Evaluation, Report, Summary, ViewSummary};
 use self::scaling::{Scaled, Scaling};
 pub use self::training::{Trained, train};
@@ -89,6 +89,20 @@ impl Dictionary {
         self.model.views().zip(&self.scalings).map(|((name, _), scaling)| (name, &scaling.columns))
     }
 
+    /// The columns of the view called `name`.
+    pub fn columns(&self, name: &str) -> Result<&Columns> {
+        Ok(&self.scalings[self.model.find_view(name)?].columns)
+    }
+
+    /// A name for each column of the [codes](Self::encode): the view's, and the atom's number.
+    pub fn code_names(&self) -> Vec<String> {
+        let atoms = 1..=self.model.settings().atoms;
+        let views = self.model.views();
+        views
+            .flat_map(|(name, _)| atoms.clone().map(move |atom| format!("{name}_{atom}")))
+            .collect()
+    }
+
     /// The classes, in the order of the scores' columns: numeric, or else alphabetical.
     pub fn classes(&self) -> Result<Vec<String>> {
         Ok(Labels::new(self.model.classes())?.classes().to_vec())
@@ -117,11 +131,11 @@ impl Dictionary {
         Probabilities { classes: predictions.classes.clone(), values }
     }
 
-    /// The path in the tree to each of `labels`, if the model has a tree.
-    pub fn paths(&self, labels: &[String]) -> Result<Option<Vec<String>>> {
-        let paths =
-            |tree: &ClassTree| Ok(tree.locate(labels)?.iter().map(|&n| tree.path(n)).collect());
-        self.model.tree().map(paths).transpose()
+    /// The path in the tree to each of `labels`.
+    pub fn paths(&self, labels: &[String]) -> Result<Vec<String>> {
+        let no_tree = || Error::Data("the model has no tree, so its labels have no paths".into());
+        let tree = self.model.tree().ok_or_else(no_tree)?;
+        Ok(tree.locate(labels)?.into_iter().map(|node| tree.path(node)).collect())
     }
 
     /// Each sample's label-free codes, with the views side by side. A missing view's are zero.

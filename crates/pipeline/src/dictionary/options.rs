@@ -7,6 +7,9 @@ use tutelage_dict::{Rule, Settings};
 use crate::options::choice;
 use crate::{Preset, Scale};
 
+/// The names of the [`Scale`]s that a dictionary takes.
+pub const SCALES: &[&str] = &["none", "standard", "l2"];
+
 choice! {
     /// The weight of each node in the tree penalty.
     NodeWeights, "node-weights" {

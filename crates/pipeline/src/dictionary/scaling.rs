@@ -9,7 +9,7 @@ use tutelage_core::{
 };
 use tutelage_linalg::{axpy, vectorized};
 
-use super::View;
+use super::{SCALES, View};
 use crate::{Columns, Scale, Table};
 
 /// Rows are read in pieces of about this many values, which stay in the cache.
@@ -37,7 +37,7 @@ enum Map {
 impl Scaling {
     /// Fits `scale` to a view. Also gives the bytes that the whole view takes once scaled.
     pub(super) fn fit(view: View, scale: Scale, monitor: &Monitor) -> Result<(Self, usize)> {
-        if ![Scale::None, Scale::Standard, Scale::L2].contains(&scale) {
+        if !SCALES.contains(&scale.to_string().as_str()) {
             return Err(Error::setting("a dictionary's scale", "none, standard or l2", scale));
         }
         let (rows, count) = (view.rows.rows(), view.rows.columns());

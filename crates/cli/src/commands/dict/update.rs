@@ -1,0 +1,62 @@
+//! `tutelage dict update`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use tutelage_io::{ArrayPath, FileLock};
+use tutelage_pipeline::SavedModel;
+
+use super::dictionary_in;
+use super::views::{ViewArgument, ViewFiles};
+use crate::arguments::IdArgument;
+use crate::commands::training_data::finish;
+use crate::console::Console;
+use crate::layout::{counted, printable};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Update {
+    /// The model, which is replaced once the update is complete
+    #[arg(long, value_name = "FILE")]
+    model: PathBuf,
+    /// One of the model's views; repeat it for each that the samples have
+    #[arg(long = "view", value_name = "NAME=ARRAY", required = true)]
+    views: Vec<ViewArgument>,
+    /// Each row's class, which may be a new one
+    #[arg(long, value_name = "ARRAY")]
+    labels: ArrayPath,
+    #[command(flatten)]
+    id: IdArgument,
+}
+
+impl Update {
+    pub(super) fn run(self, console: &Console) -> Result<()> {
+        // Held from loading to saving, so that updates which overlap take turns.
+        let _lock = FileLock::acquire(&self.model)?;
+        let mut saved = SavedModel::load(&self.model)?;
+        let dictionary = dictionary_in(&mut saved.model, &self.model)?;
+
+        let arrays = self.views.iter().map(ViewArgument::path).chain([&self.labels]);
+        let mut reader = self.id.reader().set_aside(arrays);
+        let files =
+            ViewFiles::open_for(dictionary, &saved.first_indices, &self.views, &mut reader)?;
+        let labels = reader.labels(&self.labels)?;
+        finish(reader, console)?;
+
+        let known = dictionary.model().classes().len();
+        console.watch(|monitor| dictionary.update(&files.views(), &labels, monitor))?;
+        let (rows, samples) = (labels.rows(), dictionary.model().samples());
+        let new = dictionary.model().classes()[known..].to_vec();
+        saved.save(&self.model)?;
+
+        let report = serde_json::json!({ "rows": rows, "samples": samples, "new_classes": new });
+        console.account(&report, |out| {
+            let (rows, samples) = (counted(rows, "row"), counted(samples, "sample"));
+            writeln!(
+                out,
+                "Added {rows} to {}, which has now seen {samples}",
+                self.model.display()
+            )?;
+            new.iter().try_for_each(|class| writeln!(out, "  new class: {}", printable(class)))
+        })
+    }
+}
