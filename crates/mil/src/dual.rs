@@ -11,8 +11,8 @@
 //! cancelling in the objective.
 
 use tutelage_core::{Dense, Error, Memory, Result, block_ranges};
-use tutelage_linalg::{Groups, Samples};
-use tutelage_qp::{Hessian, Problem, Solution, Solver, Status};
+use tutelage_linalg::{Groups, Samples, dot};
+use tutelage_qp::{Hessian, Problem, Residual, Solution, Solver, Status};
 
 use crate::hessian::{DualHessian, Privileged};
 use crate::task::Task;
@@ -55,8 +55,8 @@ pub(crate) struct Dual<'a> {
 /// What one solve found.
 pub(crate) struct Solved {
     pub(crate) objective: f64,
-    /// Each sample's `yⱼ f(zⱼ)`.
-    pub(crate) margins: Vec<f64>,
+    /// Each sample's `f(zⱼ)`. With mixed labels, they are right only in sign and scale.
+    pub(crate) scores: Vec<f64>,
 }
 
 impl<'a> Dual<'a> {
@@ -164,16 +164,38 @@ impl<'a> Dual<'a> {
 
     /// Solves with one labelling, and a bias.
     pub(crate) fn solve(&mut self, labels: &[f64]) -> Result<Solved> {
-        // A relabelled sample starts again from α = 0, with its u and θ as they were.
-        for j in (0..self.labels.len()).filter(|&j| self.labels[j] != labels[j]) {
-            let alpha = std::mem::take(&mut self.point.x[j]);
-            self.hessian.partners(j).into_iter().for_each(|partner| self.point.x[partner] += alpha);
+        for j in 0..self.labels.len() {
+            if self.labels[j] != labels[j] {
+                self.lower_alpha(j, self.point.x[j]);
+            }
         }
+        self.balance(labels);
         self.labels = labels.to_vec();
         self.hessian.labellings = Dense::new(1, labels.len(), labels.to_vec())?;
         let mut row = labels.to_vec();
         row.resize(self.problem.size(), 0.0);
         self.solve_problem(&self.problem.clone().equality(row, 0.0)?)
+    }
+
+    /// Restores `y'α = 0` by emptying samples of the heavier side, the fullest first.
+    fn balance(&mut self, labels: &[f64]) {
+        let mut excess = dot(self.alpha(), labels);
+        if excess.abs() <= Residual::FEASIBLE * self.alpha().iter().sum::<f64>() {
+            return;
+        }
+        let mut heavy: Vec<_> = (0..labels.len()).filter(|&j| labels[j] * excess > 0.0).collect();
+        heavy.sort_by(|&a, &b| self.point.x[b].total_cmp(&self.point.x[a]));
+        for j in heavy {
+            let amount = self.point.x[j].min(excess.abs());
+            self.lower_alpha(j, amount);
+            excess -= labels[j] * amount;
+        }
+    }
+
+    /// Lowers one sample's `α`, and leaves its `u` and `θ` as they were.
+    fn lower_alpha(&mut self, sample: usize, amount: f64) {
+        self.point.x[sample] -= amount;
+        self.hessian.partners(sample).into_iter().for_each(|other| self.point.x[other] += amount);
     }
 
     /// Solves with a convex mix of labellings, and the bias absorbed into the kernel.
@@ -203,14 +225,13 @@ impl<'a> Dual<'a> {
                 &self.point.x,
                 &self.point.multipliers,
             )?;
-            let margins = self.margins_at(&solution);
-            let scores =
-                margins.iter().zip(&self.labels).map(|(margin, y)| margin.copysign(margin * y));
-            let (least, most) = scores.fold((f64::MAX, f64::MIN), |(l, m), f| (l.min(f), m.max(f)));
+            let scores = self.scores_at(&solution);
+            let (least, most) =
+                scores.iter().fold((f64::MAX, f64::MIN), |(l, m), &f| (l.min(f), m.max(f)));
             let needed = (loosest * (most - least).min(1.0)).max(FINEST_TOLERANCE.min(loosest));
-            // Rounding can stop a solve short of a shrunken tolerance, but never of the stated one.
-            let is_at_limit =
-                tolerance < loosest && solution.residual.stationarity <= loosest * 1e-3;
+            // Rounding may stop a solve short of a shrunken tolerance, but not of the stated one.
+            let Residual { stationarity, feasibility } = solution.residual;
+            let is_at_limit = stationarity <= loosest && feasibility <= Residual::FEASIBLE;
             if solution.status != Status::Converged && !is_at_limit {
                 return Err(self.failure(&solution));
             }
@@ -219,7 +240,7 @@ impl<'a> Dual<'a> {
             (self.point.x, self.point.multipliers) = (solution.x, solution.multipliers);
             if solution.residual.stationarity <= needed || solution.status != Status::Converged {
                 self.first.get_or_insert_with(|| self.point.clone());
-                return Ok(Solved { objective: solution.objective + self.constant, margins });
+                return Ok(Solved { objective: solution.objective + self.constant, scores });
             }
             // The span of a rough solution can be far off, so approach it by stages.
             tolerance = (0.9 * needed).max(1e-3 * solution.residual.stationarity);
@@ -227,14 +248,14 @@ impl<'a> Dual<'a> {
     }
 
     /// `α`'s reduced gradient is `y f − p` plus the two slack functions, which are those of `β` and `ν`.
-    fn margins_at(&self, solution: &Solution) -> Vec<f64> {
+    fn scores_at(&self, solution: &Solution) -> Vec<f64> {
         let (count, gradient) = (self.margins.len(), &solution.bound_multipliers);
         let mut margins: Vec<_> = self.margins.iter().zip(gradient).map(|(p, g)| p + g).collect();
         let privileged = self.hessian.privileged.iter().flat_map(|privileged| &privileged.samples);
         for (j, slack) in privileged.copied().chain(0..count).zip(&gradient[count..]) {
             margins[j] -= slack;
         }
-        margins
+        margins.iter().zip(&self.labels).map(|(margin, y)| margin * y.signum()).collect()
     }
 
     fn failure(&self, solution: &Solution) -> Error {

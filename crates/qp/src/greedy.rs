@@ -7,10 +7,10 @@
 use tutelage_core::Dense;
 use tutelage_linalg::{add_rows, axpy, dot, self_product, vectorized, view, view_mut};
 
+use crate::Problem;
 use crate::iterate::{Iterate, lifted_cholesky, natural_penalties};
 use crate::problem::largest;
 use crate::work::knob;
-use crate::{Problem, Residual};
 
 /// Variables are padded to a multiple of this, so that loops have no remainder.
 const LANES: usize = 16;
@@ -100,9 +100,7 @@ impl Greedy {
                         imbalance = imbalance.max(now.abs() / moved.max(f64::MIN_POSITIVE));
                     }
                 }
-                let is_balanced = || {
-                    imbalance < 0.01 || point.feasibility(problem, tolerance) <= Residual::FEASIBLE
-                };
+                let is_balanced = || imbalance < 0.01 || point.is_feasible(problem, tolerance);
                 if steps >= most_steps || (is_stationary && is_balanced()) {
                     break 'stiffen;
                 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::problem::largest;
+
 /// The point at which a solve ended, and the evidence for it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Solution {
@@ -58,6 +60,11 @@ pub struct Residual {
 impl Residual {
     /// The most [`feasibility`](Self::feasibility) that a converged solve has.
     pub const FEASIBLE: f64 = 1e-9;
+
+    /// The larger of the two errors, as a multiple of what is allowed.
+    pub(crate) fn relative_to(self, tolerance: f64) -> f64 {
+        largest([self.stationarity / tolerance, self.feasibility / Self::FEASIBLE])
+    }
 
     pub(crate) fn is_within(self, tolerance: f64) -> bool {
         self.stationarity <= tolerance && self.feasibility <= Self::FEASIBLE

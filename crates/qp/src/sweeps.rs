@@ -31,6 +31,13 @@ pub(crate) fn solve(
     let mut active: Vec<_> = (0..size).collect();
     let (mut patience, mut worst, mut aim) = (Patience::new(), f64::INFINITY, tolerance);
     let mut last_whole = f64::INFINITY;
+    if point.x.iter().any(|&x| x != 0.0) {
+        let gradient = factor.map_rows(size, |i| problem.linear[i] + factor.dot(i, &state.image));
+        let residual = point.residual(problem, &point.reduced(problem, &gradient), tolerance);
+        if residual.is_within(tolerance) {
+            return Ok(Some(gradient));
+        }
+    }
     loop {
         context.monitor.check()?;
         context.effort.sweeps += 1;

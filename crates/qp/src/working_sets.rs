@@ -51,6 +51,15 @@ pub(crate) fn solve(
     context: &mut Context,
 ) -> Result<Ending> {
     let (size, capacity) = (problem.size(), capacity(problem, context)?);
+    if order == Order::First && !point.is_feasible(problem, context.tolerance) {
+        // A small set may be unable to make up for the rest, and its multipliers would run away.
+        point.repair(problem, |_| 1.0);
+        if !point.is_feasible(problem, context.tolerance)
+            && find_feasible(problem, point, context)? != Status::Converged
+        {
+            order = Order::Second;
+        }
+    }
     let mut gradient = problem.linear.clone();
     let (variables, values) = non_zeros(&point.x);
     add_product(hessian, &variables, &values, &mut gradient, context)?;

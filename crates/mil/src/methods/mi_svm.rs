@@ -2,7 +2,7 @@
 
 use tutelage_core::Result;
 
-use crate::dual::{Dual, Start};
+use crate::dual::{Dual, Solved, Start};
 use crate::task::Task;
 use crate::{ClassFit, FitStatus, Pooling};
 
@@ -17,10 +17,8 @@ pub(super) fn fit(task: &Task, warm: Option<&Start>) -> Result<ClassFit> {
     while !seen.contains(&signs(&labels)) && trace.len() < MOST_ROUNDS {
         task.trainer.monitor.report("labellings", trace.len(), MOST_ROUNDS)?;
         seen.push(signs(&labels));
-        let solved = dual.solve(&labels)?;
-        trace.push(solved.objective);
-        let scores: Vec<_> =
-            solved.margins.iter().zip(&labels).map(|(margin, y)| margin * y).collect();
+        let Solved { objective, scores } = dual.solve(&labels)?;
+        trace.push(objective);
         for bag in &bags {
             let (mut ranked, quota) = (bag.clone(), task.quota().of(bag.len()));
             ranked.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));

@@ -6,13 +6,13 @@ use super::labelling::most_violated;
 use super::mixture::Mixture;
 use crate::dual::{Dual, Start};
 use crate::task::Task;
-use crate::{ClassFit, FitStatus, Method, Pooling};
+use crate::{ClassFit, FitStatus, Method, Pooling, Quota};
 
 const MOST_CUTS: usize = 200;
 /// The least relative gain for which another cut is made, whatever the tolerance. The search for
 /// labellings is local, so finer gains say nothing of the true optimum.
 const LEAST_GAIN: f64 = 1e-4;
-/// The weight below which a row counts as relabelled, and is left out.
+/// The trust in a row that every labelling makes negative. Zero would delete it from its bag.
 const LEAST_WEIGHT: f64 = 1e-3;
 
 pub(super) fn fit(task: &Task, warm: Option<&Start>) -> Result<ClassFit> {
@@ -24,13 +24,23 @@ pub(super) fn fit(task: &Task, warm: Option<&Start>) -> Result<ClassFit> {
     // mixed labels still tell which positives to doubt, so an SVM weighs the rows by them.
     let mut weighted = task.clone();
     weighted.settings.method = Method::Svm;
-    for &row in task.rows.iter().filter(|&&row| task.is_positive[row]) {
-        let trust = 1.0 + relaxed.labels[task.trainer.kept[row]];
-        weighted.weights[row] *= trust.max(LEAST_WEIGHT);
+    let trust =
+        |at: usize| LEAST_WEIGHT.max(1.0 + relaxed.labels[task.trainer.kept[task.rows[at]]]);
+    for bag in task.bags(true) {
+        // Each bag keeps its weight, however many of its rows are doubted.
+        let mean = Pooling::Mean.of(bag.iter().map(|&at| trust(at)).collect());
+        bag.iter().for_each(|&at| weighted.weights[task.rows[at]] *= trust(at) / mean);
     }
-    let fit = super::svm(&weighted, None)?;
-    let ClassFit { status, labels, start, .. } = relaxed;
-    Ok(ClassFit { status, labels, start, trace: [relaxed.trace, fit.trace].concat(), ..fit })
+    let fit = match task.quota() {
+        // Where one row a bag is enough, the mix says too little: relabelling must find that row.
+        Quota::One => super::mi_svm::fit(&weighted, None)?,
+        Quota::Share(_) => ClassFit {
+            status: relaxed.status,
+            labels: relaxed.labels,
+            ..super::svm(&weighted, None)?
+        },
+    };
+    Ok(ClassFit { start: relaxed.start, trace: [relaxed.trace, fit.trace].concat(), ..fit })
 }
 
 fn relax(task: &Task, warm: Option<&Start>) -> Result<ClassFit> {

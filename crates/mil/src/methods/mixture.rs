@@ -36,7 +36,7 @@ impl Mixture {
     pub(super) fn new(dual: &mut Dual, first: Vec<f64>) -> Result<Self> {
         let labellings = vec![first];
         let point = evaluate(dual, &labellings, vec![1.0])?;
-        let curvature = Dense::from_fn(1, 1, |_, _| 2.0 * point.gradient[0]);
+        let curvature = Dense::from_fn(1, 1, |_, _| 2.0 * point.gradient[0].abs());
         Ok(Self { labellings, point, curvature })
     }
 

@@ -31,10 +31,9 @@ pub(super) fn fit(task: &Task, warm: Option<&Start>) -> Result<ClassFit> {
         let mut next = 0..;
         let sizes = positives.iter().map(|_| 1).chain(negatives.iter().map(Vec::len));
         let bags = Groups::new(sizes.map(|size| next.by_ref().take(size).collect::<Vec<_>>()));
-        let scores: Vec<_> =
-            solved.margins.iter().zip(&labels).map(|(margin, y)| margin * y).collect();
         let votes: Vec<_> = weights.iter().zip(&labels).map(|(weight, y)| weight * y).collect();
-        fit.bias -= threshold(bags.means(&scores).into_iter().zip(bags.means(&votes)).collect());
+        fit.bias -=
+            threshold(bags.means(&solved.scores).into_iter().zip(bags.means(&votes)).collect());
     }
     Ok(fit)
 }

@@ -3,13 +3,15 @@
 
 use tutelage_linalg::dot;
 
-use super::{Scales, System};
+use super::{LONGEST_REACH, Scales, System};
 use crate::iterate::Iterate;
 use crate::problem::largest;
 use crate::{Problem, Residual, Status};
 
 /// The share of a ray's largest entry below which another counts as zero.
 const NEGLIGIBLE: f64 = 1e-10;
+/// The share of its terms below which a curvature is too slight for any round to feel.
+const FLAT: f64 = 1.0 / LONGEST_REACH;
 
 pub(super) fn find(
     system: &dyn System,
@@ -25,7 +27,11 @@ pub(super) fn find(
         let ray = difference(&after.multipliers, &before.multipliers);
         separates(problem, scales, &ray).then_some(Status::Infeasible)
     } else {
-        let ray = difference(&after.x, &before.x);
+        let mut ray = difference(&after.x, &before.x);
+        for (i, step) in ray.iter_mut().enumerate() {
+            let bound = if *step > 0.0 { problem.upper[i] } else { problem.lower[i] };
+            *step = if bound.is_finite() { 0.0 } else { *step };
+        }
         descends_for_ever(system, problem, scales, &ray).then_some(Status::Unbounded)
     }
 }
@@ -57,22 +63,19 @@ fn distance(problem: &Problem, scales: &Scales) -> f64 {
     )
 }
 
-/// Whether `ray` meets no bound, no equality and no curvature, while the objective falls along it.
+/// Whether `ray` meets no equality and no curvature, while the objective falls along it.
 fn descends_for_ever(system: &dyn System, problem: &Problem, scales: &Scales, ray: &[f64]) -> bool {
     let root = |i: usize| scales.steps[i].sqrt();
-    let small = NEGLIGIBLE * largest((0..ray.len()).map(|i| ray[i] / root(i)));
-    let is_unblocked = |i: usize| {
-        let bound = if ray[i] > 0.0 { problem.upper[i] } else { problem.lower[i] };
-        bound.is_infinite() || (ray[i] / root(i)).abs() <= small
+    let length = largest((0..ray.len()).map(|i| ray[i] / root(i)));
+    let is_flat = || {
+        let terms: f64 = ray.iter().zip(system.diagonal()).map(|(r, h)| r * r * h).sum();
+        dot(ray, &system.product(ray)) <= FLAT * terms.max(length * length)
     };
     let mut rows = problem.equalities.iter().zip(&scales.penalties);
-    (0..ray.len()).all(is_unblocked)
-        && dot(&problem.linear, ray)
-            < -100.0 * small * largest((0..ray.len()).map(|i| problem.linear[i] * root(i)))
-        && rows.all(|(row, penalty)| dot(row, ray).abs() * penalty.sqrt() <= small)
-        && system
-            .product(ray)
-            .iter()
-            .enumerate()
-            .all(|(i, bend)| (bend * root(i)).abs() <= small / 1e3)
+    dot(&problem.linear, ray)
+        < -NEGLIGIBLE.sqrt() * length * largest((0..ray.len()).map(|i| problem.linear[i] * root(i)))
+        && rows.all(|(row, penalty)| {
+            dot(row, ray).abs() * penalty.sqrt() <= Residual::FEASIBLE * length
+        })
+        && is_flat()
 }

@@ -26,12 +26,14 @@ use self::scales::Scales;
 use crate::iterate::Iterate;
 use crate::solver::{Context, Ending};
 use crate::work::{Patience, knob};
-use crate::{Problem, Residual, Status};
+use crate::{Problem, Status};
 
 /// The longest proximal step, relative to the curvature, that `f64` can factorise.
 const LONGEST_REACH: f64 = 1e12;
 /// Rounds in which the error does not halve, after which the solve has stalled.
 const IDLE_ROUNDS: f64 = 50.0;
+/// Times that a fresh gradient may refute the rounds without improving, before the solve stalls.
+const REFUTATIONS: f64 = 3.0;
 
 /// The Hessian's side of the method. It holds the dual point `w`.
 pub(crate) trait System {
@@ -84,7 +86,7 @@ pub(crate) fn solve(
     let tolerance = context.tolerance;
     let scales = Scales::new(problem, &system.diagonal());
     let (mut reach, mut longest) = (knob("REACH", 10.0), LONGEST_REACH);
-    let mut patience = Patience::new();
+    let (mut patience, mut refuted) = (Patience::new(), Patience::new());
     let trace = knob("TRACE", 0.0) > 0.0;
     let grow = knob("GROW", 30.0);
     loop {
@@ -98,12 +100,15 @@ pub(crate) fn solve(
         if residual.is_within(tolerance) {
             return Ok((Status::Converged, gradient));
         }
+        refuted.record(residual.relative_to(tolerance), 1.0);
+        if refuted.spent >= REFUTATIONS {
+            return Ok((Status::Stalled, gradient));
+        }
         system.restart(&point.x);
 
         // The rounds track the gradient at `w`. Only a fresh one, at `x`, can confirm them.
         while !residual.is_within(tolerance) {
-            let error =
-                (residual.stationarity / tolerance).max(residual.feasibility / Residual::FEASIBLE);
+            let error = residual.relative_to(tolerance);
             patience.record(error, 1.0);
             if patience.spent > IDLE_ROUNDS || !error.is_finite() {
                 return Ok(ending(Status::Stalled, system, problem, point));
