@@ -1,6 +1,6 @@
 //! A tree of categories.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -204,6 +204,9 @@ impl ClassTree {
     }
 
     /// The node of each label, which is a category's name, its id, or the end of its path.
+    ///
+    /// Where a category has a child of its own name, as a genus with one species may, the label
+    /// means the child.
     pub fn locate<S: AsRef<str>>(&self, labels: &[S]) -> Result<Vec<usize>> {
         let mut index: HashMap<&str, Vec<usize>> = HashMap::new();
         for (at, Node { name, id, .. }) in self.nodes.iter().enumerate().skip(1) {
@@ -221,7 +224,10 @@ impl ClassTree {
         };
         let locate = |label: &S| {
             let label = canonical_label(label.as_ref());
-            match index.get(label.as_str()).cloned().unwrap_or_else(|| by_path(&label))[..] {
+            let mut nodes = index.get(label.as_str()).cloned().unwrap_or_else(|| by_path(&label));
+            let parents: HashSet<_> = nodes.iter().map(|&node| self.parent(node)).collect();
+            nodes.retain(|node| !parents.contains(node));
+            match nodes[..] {
                 [node] => Ok(node),
                 [] => Err(Error::Data(format!("the label {label:?} is not in the tree"))),
                 [first, second, ..] => Err(Error::Data(format!(
@@ -261,6 +267,12 @@ mod tests {
         let nodes = tree.locate(&["food>other", "sport > other", "1", "sport"]).unwrap();
         let distances: Vec<_> = nodes.iter().map(|&node| tree.distance(nodes[1], node)).collect();
         assert_eq!(distances, [4, 0, 2, 1]);
+    }
+
+    #[test]
+    fn a_child_with_its_parents_name_is_the_class() {
+        let tree = paths("ginkgo > ginkgo; oak > holm oak").unwrap();
+        assert_eq!(tree.path(tree.locate(&["ginkgo"]).unwrap()[0]), "ginkgo > ginkgo");
     }
 
     #[test]
