@@ -45,33 +45,42 @@ impl<W: Write> Write for Tally<W> {
 
 /// Saves `model` under a format `version`, [atomically](write_atomically).
 pub fn save_model(path: &Path, version: u32, model: &impl Serialize) -> Result<()> {
-    write_atomically(path, |out| {
-        let tally = Tally { out, length: 0, checksum: crc32fast::Hasher::new() };
-        let mut buffer = BufWriter::with_capacity(1 << 18, tally);
-        buffer.write_all(MAGIC)?;
-        buffer.write_all(&version.to_le_bytes())?;
-        match bincode::serde::encode_into_std_write(model, &mut buffer, fixed_width()) {
-            Err(bincode::error::EncodeError::Io { inner, .. }) => return Err(inner),
-            outcome => outcome.map_err(io::Error::other)?,
-        };
-        let Tally { out, length, checksum } = buffer.into_inner()?;
-        out.write_all(&length.to_le_bytes())?;
-        out.write_all(&checksum.finalize().to_le_bytes())
-    })
+    write_atomically(path, |out| encode_model(out, version, model))
+}
+
+/// Writes what [`save_model`] puts in a file.
+pub fn encode_model(out: impl Write, version: u32, model: &impl Serialize) -> io::Result<()> {
+    let tally = Tally { out, length: 0, checksum: crc32fast::Hasher::new() };
+    let mut buffer = BufWriter::with_capacity(1 << 18, tally);
+    buffer.write_all(MAGIC)?;
+    buffer.write_all(&version.to_le_bytes())?;
+    match bincode::serde::encode_into_std_write(model, &mut buffer, fixed_width()) {
+        Err(bincode::error::EncodeError::Io { inner, .. }) => return Err(inner),
+        outcome => outcome.map_err(io::Error::other)?,
+    };
+    let Tally { mut out, length, checksum } = buffer.into_inner()?;
+    out.write_all(&length.to_le_bytes())?;
+    out.write_all(&checksum.finalize().to_le_bytes())
 }
 
 /// Loads a model that was saved under `version`, and refuses a damaged or newer one.
 pub fn load_model<T: DeserializeOwned>(path: &Path, version: u32, limit: Memory) -> Result<T> {
-    in_file(path.display(), || {
-        let bytes = read_bytes(path, Limit(limit))?;
-        // Bincode allocates whatever its input claims, so it sees only bytes that are intact.
-        let payload = payload(&bytes, version)?;
-        match bincode::serde::decode_from_slice(payload, fixed_width()) {
-            Ok((model, used)) if used == payload.len() => Ok(model),
-            Ok(_) => refuse!("the model is not valid: it ends early"),
-            Err(cause) => refuse!("the model is not valid: {cause}"),
-        }
-    })
+    in_file(path.display(), || decode(&read_bytes(path, Limit(limit))?, version))
+}
+
+/// As [`load_model`], from a file's bytes.
+pub fn decode_model<T: DeserializeOwned>(bytes: &[u8], version: u32) -> Result<T> {
+    in_file("the model's bytes", || decode(bytes, version))
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8], version: u32) -> Parsed<T> {
+    // Bincode allocates whatever its input claims, so it sees only bytes that are intact.
+    let payload = payload(bytes, version)?;
+    match bincode::serde::decode_from_slice(payload, fixed_width()) {
+        Ok((model, used)) if used == payload.len() => Ok(model),
+        Ok(_) => refuse!("the model is not valid: it ends early"),
+        Err(cause) => refuse!("the model is not valid: {cause}"),
+    }
 }
 
 fn payload(bytes: &[u8], version: u32) -> Parsed<&[u8]> {

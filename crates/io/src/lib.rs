@@ -41,9 +41,9 @@ mod write;
 
 pub use array_path::ArrayPath;
 pub use columns::{Columns, Matrix};
-pub use container::{is_model, load_model, save_model};
+pub use container::{decode_model, encode_model, is_model, load_model, save_model};
 pub use describe::{Description, Item, describe};
 pub use error::{Error, Result};
 pub use reader::{Reader, RowSet, read_array};
-pub use tree::read_tree;
+pub use tree::{parse_tree, read_tree};
 pub use write::{CsvWriter, FileLock, ensure_writable, is_npy, write_atomically, write_matrix};

@@ -24,6 +24,11 @@ pub fn read_tree(path: &Path) -> Result<ClassTree> {
     in_file(path.display(), || parse(&text))
 }
 
+/// As [`read_tree`], from a file's text.
+pub fn parse_tree(text: &str) -> Result<ClassTree> {
+    in_file("the tree", || parse(text))
+}
+
 fn parse(text: &str) -> Parsed<ClassTree> {
     let is_content = |line: &str| !line.trim_start().starts_with('#');
     let tree = if text.trim_start().starts_with(['[', '{']) {

@@ -154,6 +154,11 @@ impl Classifier {
         evaluate(&predictions, &self.0.task.ideal(truth, bags)?, None)
     }
 
+    /// What it would predict for each row or bag with these true labels, if it made no mistake.
+    pub fn ideal(&self, truth: &Labels, bags: Option<&Bags>) -> Result<Labels> {
+        self.0.task.ideal(truth, bags)
+    }
+
     /// What it holds.
     pub fn summary(&self) -> Summary {
         let Parts { method, task, columns, scaling, functions, slope, .. } = &self.0;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use tutelage_io::{Result, load_model, save_model};
+use tutelage_io::{Result, decode_model, encode_model, load_model, save_model};
 
 use crate::dictionary::Dictionary;
 use crate::{Classifier, Columns, available_memory};
@@ -49,6 +49,17 @@ impl SavedModel {
     /// Reads a model file, and refuses one that is damaged or from a newer version.
     pub fn load(path: &Path) -> Result<Self> {
         load_model(path, FORMAT, available_memory())
+    }
+
+    /// What [`save`](Self::save) writes.
+    pub fn to_bytes(&self) -> std::io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        encode_model(&mut bytes, FORMAT, self).map(|()| bytes)
+    }
+
+    /// As [`load`](Self::load), from a file's bytes.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        decode_model(bytes, FORMAT)
     }
 }
 

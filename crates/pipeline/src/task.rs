@@ -51,7 +51,7 @@ impl Task {
         if let Some(class) = learned.iter().find(|&&class| counts[class] == labels.rows()) {
             let name = &all[*class];
             return Err(Error::Data(format!(
-                "every row has the label {name:?}, so there is nothing to tell it from"
+                "every row has the label {name:?}, and one class is nothing to learn from"
             )));
         }
         if learned.is_empty() {
