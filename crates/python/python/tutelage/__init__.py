@@ -1,0 +1,21 @@
+"""scikit-learn estimators that learn from cheap, often wrong labels."""
+
+from . import datasets
+from ._dictionary import TreeDictionaryClassifier
+from ._mil import MilClassifier, compare
+from ._native import VERSION as __version__
+from ._numerics import QpSolution, kernel_mean_matching, mmd, solve_qp
+from ._training import Target
+
+__all__ = [
+    "MilClassifier",
+    "QpSolution",
+    "Target",
+    "TreeDictionaryClassifier",
+    "__version__",
+    "compare",
+    "datasets",
+    "kernel_mean_matching",
+    "mmd",
+    "solve_qp",
+]

@@ -1,0 +1,94 @@
+"""What both estimators share: a native model, its classes and its file."""
+
+from collections.abc import Callable
+from os import PathLike
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_random_state
+
+from . import _native
+from ._inputs import MatrixLike, count_threads
+from ._labels import Classes
+from ._views import Layout
+
+T = TypeVar("T")
+
+
+class NativeClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier whose fitted state is one model of the command line."""
+
+    n_jobs: int | None
+    random_state: int | np.random.RandomState | None
+    classes_: NDArray[Any]
+    n_features_in_: int
+    feature_names_in_: NDArray[np.object_]
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as a file that the command line reads too."""
+        self._fitted().save(path)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a model that `save` or the command line wrote.
+
+        The estimator is fitted, and its parameters are the defaults. Its classes are integers if
+        all the labels are, and otherwise text.
+        """
+        estimator, model = cls(), _native.load(path)
+        estimator._adopt(model, cls._saved_classes(model))
+        return estimator
+
+    @staticmethod
+    def _saved_classes(model: _native.Model) -> Classes:
+        raise NotImplementedError
+
+    def _adopt(self, model: _native.Model, classes: Classes, layout: Layout | None = None) -> None:
+        self._model, self._classes, self._layout = model, classes, layout or Layout.of_model(model)
+        self.classes_, self.n_features_in_ = classes.values, self._layout.columns
+        if self._layout.names is None:
+            self.__dict__.pop("feature_names_in_", None)
+        else:
+            self.feature_names_in_ = np.array(self._layout.names, dtype=object)
+
+    def _fitted(self) -> _native.Model:
+        if not hasattr(self, "_model"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit or load.")
+        return self._model
+
+    def _settings(self) -> dict[str, object]:
+        seed = self.random_state
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        return {**self.get_params(deep=False), "random_state": seed}
+
+    def _call(self, job: Callable[[int], T], X: MatrixLike, columns: int | None = None) -> T:
+        """Run `job(threads)`. If it refuses the shape of `X`, add scikit-learn's words for that."""
+        threads = count_threads(self.n_jobs)
+        try:
+            return job(threads)
+        except ValueError as error:
+            if remark := self._shape_fault(X, columns):
+                error.args = (f"{error}\n{remark}",)
+            raise
+
+    def _shape_fault(self, X: MatrixLike, columns: int | None) -> str | None:
+        shape: Any = getattr(X, "shape", ())
+        if len(shape) != 2 or hasattr(X, "columns"):
+            return None
+        if columns not in (None, shape[1]):
+            name = type(self).__name__
+            return (
+                f"X has {shape[1]} features, but {name} is expecting {columns} features as input."
+            )
+        if shape[1] == 0:
+            return f"Found 0 feature(s) (shape={shape}) while a minimum of 1 is required."
+        return None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

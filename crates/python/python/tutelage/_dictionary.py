@@ -1,0 +1,150 @@
+"""A dictionary for each view, guided by a tree of classes, and a classifier on its codes."""
+
+from collections.abc import Sequence
+from functools import partial
+from os import PathLike
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import TransformerMixin
+from sklearn.utils.multiclass import unique_labels
+
+from . import _native
+from ._base import NativeClassifier
+from ._inputs import Floats, Matrix
+from ._labels import Classes, encode, from_names
+from ._native import Question
+from ._views import Layout, Ranges, Views, are_several, listed
+
+
+class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
+    """Tree-guided multimodal dictionaries, as `tutelage dict train` learns them.
+
+    `X` is a list of matrices, a mapping of names to matrices, or one matrix that `views` cuts up.
+    Once fitted, any view may be left out, and a row that is all NaN is missing. A parameter left
+    at None has the command line's default.
+
+    Parameters
+    ----------
+    views : the columns of each view in one matrix, as `(start, stop)` or a slice: a list, or a
+        mapping by name. Views without names are called "1", "2" and so on.
+    tree : paths such as "sports > ball > Soccer", or the name of a tree file.
+    preset : "paper" for the published method.
+    atoms : the number of atoms in each view.
+    tree_penalty : how strongly each branch is held to few atoms.
+    ridge : the penalty on the squared codes.
+    node_weights : the weight of each node in the tree penalty.
+    scale : how each view is scaled.
+    iterations : the most rounds of batch training.
+    tol : a view stops once a round lowers its objective by less than this share.
+    landmarks : the number of kernel features of the classifier.
+    batch_size : the number of streamed samples that one online step takes.
+    memory : the bound on working data, in bytes or as "512M".
+    random_state : decides every random choice.
+    n_jobs : the number of threads; by default `OMP_NUM_THREADS`, or else one a core.
+
+    Attributes
+    ----------
+    classes_ : the labels, in the order of the probabilities' columns.
+    report_ : how batch training went, as `tutelage dict train --json` tells it.
+    """
+
+    def __init__(
+        self,
+        *,
+        views: Ranges | None = None,
+        tree: Sequence[str] | PathLike[str] | None = None,
+        preset: Literal["paper"] | None = None,
+        atoms: int | None = None,
+        tree_penalty: float | None = None,
+        ridge: float | None = None,
+        node_weights: Literal["size", "uniform"] | None = None,
+        scale: Literal["none", "standard", "l2"] | None = None,
+        iterations: int | None = None,
+        tol: float | None = None,
+        landmarks: int | None = None,
+        batch_size: int | None = None,
+        memory: int | str | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.views = views
+        self.tree = tree
+        self.preset = preset
+        self.atoms = atoms
+        self.tree_penalty = tree_penalty
+        self.ridge = ridge
+        self.node_weights = node_weights
+        self.scale = scale
+        self.iterations = iterations
+        self.tol = tol
+        self.landmarks = landmarks
+        self.batch_size = batch_size
+        self.memory = memory
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Views, y: ArrayLike) -> Self:
+        """Learn the dictionaries and the classifier from scratch."""
+        layout = None if are_several(X) else Layout.of_matrix(X, self.views)
+        views, labels = listed(X) if layout is None else layout.cut(X), encode(y)
+        job = partial(_native.train_dictionary, views, labels, self.tree, self._settings())
+        model, self.report_ = self._call(job, X)
+        self._adopt(model, Classes(labels.classes), layout)
+        return self
+
+    def partial_fit(self, X: Views, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """Learn from more samples, whose classes may be new. The first call is a `fit`.
+
+        Any of `classes` that no sample has had yet gets a probability of 0.
+        """
+        labels, is_fitted = encode(y), hasattr(self, "_model")
+        known = [self.classes_] if is_fitted else []
+        known += [] if classes is None else [np.asarray(classes)]
+        merged = Classes(unique_labels(labels.classes, *known))
+        if is_fitted:
+            job = partial(_native.update, self._model, self._views(X), labels)
+            self._call(job, X, self.n_features_in_)
+        else:
+            self.fit(X, y)
+        self._adopt(self._model, merged, self._layout)
+        return self
+
+    def predict(self, X: Views) -> NDArray[Any]:
+        """Each sample's likeliest class."""
+        answer = self._ask(Question.LABELS, X)
+        return self._classes.decode(*answer)
+
+    def predict_proba(self, X: Views) -> Floats:
+        """Each class's probability."""
+        answer = self._ask(Question.PROBABILITIES, X)
+        return self._classes.arrange(*answer)
+
+    def transform(self, X: Views) -> NDArray[np.float32]:
+        """Each sample's codes, with the views side by side. A missing view's are zero."""
+        job = partial(_native.encode, self._fitted(), self._views(X))
+        return self._call(job, X, self.n_features_in_)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
+        """The names of the codes' columns: the view's, and the atom's number from 1."""
+        model = self._fitted()
+        atoms = range(1, model.atoms() + 1)
+        return np.array([f"{name}_{atom}" for name, *_ in model.views() for atom in atoms], object)
+
+    def _ask(self, question: Question, X: Views) -> tuple[list[str], Floats]:
+        job = partial(_native.predict_views, self._fitted(), self._views(X), question)
+        return self._call(job, X, self.n_features_in_)
+
+    def _views(self, X: Views) -> list[tuple[str, Matrix]]:
+        """The views in `X`, under the fitted model's names."""
+        return listed(X, list(self._layout.ranges)) if are_several(X) else self._layout.cut(X)
+
+    @staticmethod
+    def _saved_classes(model: _native.Model) -> Classes:
+        return Classes(from_names(model.dictionary_classes()))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags

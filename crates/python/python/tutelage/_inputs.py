@@ -1,0 +1,99 @@
+"""Users' arrays in the forms that the native module reads. It is there that values are checked."""
+
+import os
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from joblib import cpu_count
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
+from sklearn.utils import check_array
+
+#: A NumPy array, a SciPy sparse matrix, a data frame, or a list of rows.
+MatrixLike: TypeAlias = Any
+Floats: TypeAlias = NDArray[np.float64]
+
+_FLOATS = (np.float64, np.float32)
+_count_cores = cache(cpu_count)
+
+
+class CompressedRows(NamedTuple):
+    columns: int
+    offsets: NDArray[np.uintp]
+    indices: NDArray[np.uint32]
+    values: Floats
+
+
+class Matrix(NamedTuple):
+    values: NDArray[np.floating] | CompressedRows
+    names: list[str] | None
+
+
+def as_matrix(rows: MatrixLike) -> Matrix:
+    """Wrap `rows`, with no copy if they are an array of single or double precision."""
+    names = column_names(rows)
+    values = as_numbers(rows)
+    if not issparse(values):
+        return Matrix(values if values.flags.aligned else values.copy(), names)
+    offsets, indices = values.indptr.astype(np.uintp), values.indices.astype(np.uint32)
+    data = values.data.astype(np.float64, copy=False)
+    return Matrix(CompressedRows(values.shape[1], offsets, indices, data), names)
+
+
+def as_numbers(rows: MatrixLike) -> Any:
+    """`rows` as a floating-point array or CSR matrix."""
+    # `check_array` takes longer than predicting a row does.
+    if type(rows) is np.ndarray and rows.ndim == 2 and rows.dtype in _FLOATS:
+        return rows
+    return check_array(
+        rows,
+        accept_sparse="csr",
+        dtype=_FLOATS,
+        ensure_all_finite=False,
+        ensure_min_samples=0,
+        ensure_min_features=0,
+    )
+
+
+def column_names(rows: MatrixLike) -> list[str] | None:
+    """A data frame's column names, if all are text."""
+    names = list(getattr(rows, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def as_vector(what: str, values: ArrayLike, dtype: type | None = np.float64) -> NDArray[Any]:
+    """`values` in one dimension. A single column will do."""
+    array: NDArray[Any] = np.asarray(values, dtype)
+    if array.ndim == 0 or array.shape[1:] not in [(), (1,)]:
+        raise ValueError(f"{what} must have one dimension, not the shape {array.shape}")
+    return array.ravel()
+
+
+def is_missing(value: object) -> bool:
+    """Whether `value` is None, NaN or pandas' NA."""
+    return value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>", "NaT"))
+
+
+def as_bag_ids(bags: ArrayLike | None) -> list[str] | None:
+    if bags is None:
+        return None
+    ids = as_vector("bags", bags, object).tolist()
+    for row, bag in enumerate(ids, 1):
+        if is_missing(bag):
+            raise ValueError(f"bags: row {row} has no id")
+    return [str(bag) for bag in ids]
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """The threads that `n_jobs` asks for.
+
+    By default that is one a core, or `OMP_NUM_THREADS`: joblib and Dask set it in their worker
+    processes, so that these do not fight over the cores.
+    """
+    if n_jobs is None:
+        limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+        n_jobs = int(limit) if limit.isdecimal() and int(limit) > 0 else -1
+    if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
+    return int(n_jobs if n_jobs > 0 else max(1, _count_cores() + 1 + n_jobs))

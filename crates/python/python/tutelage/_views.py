@@ -1,0 +1,77 @@
+"""The ways to give a dictionary its views."""
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple, Self, TypeAlias
+
+from . import _native
+from ._inputs import Matrix, MatrixLike, as_matrix, as_numbers, column_names
+
+#: One matrix, a list of matrices, or matrices by name. None stands for a view that is missing.
+Views: TypeAlias = MatrixLike | Sequence[MatrixLike | None] | Mapping[str, MatrixLike | None]
+Range: TypeAlias = slice | tuple[int, int]
+Ranges: TypeAlias = Sequence[Range] | Mapping[str, Range]
+
+
+class Layout(NamedTuple):
+    """Where each view lies in one matrix that holds them all."""
+
+    columns: int
+    ranges: dict[str, slice]
+    names: list[str] | None = None
+
+    @classmethod
+    def of_matrix(cls, X: MatrixLike, views: Ranges | None) -> Self:
+        columns = as_numbers(X).shape[1]
+        ranges = {}
+        for name, given in _by_name([slice(None)] if views is None else views).items():
+            ranges[name] = part = given if isinstance(given, slice) else slice(*given)
+            if part.stop is not None and part.stop > columns:
+                raise ValueError(f"view {name!r} ends at column {part.stop}, but X has {columns}")
+        return cls(columns, ranges, column_names(X))
+
+    @classmethod
+    def of_model(cls, model: _native.Model) -> Self:
+        """The model's views side by side."""
+        views, counts, titles = zip(*model.views(), strict=True)
+        parts = [slice(*ends) for ends in pairwise(accumulate(counts, initial=0))]
+        names = [name for names in titles for name in names] if all(titles) else None
+        return cls(sum(counts), dict(zip(views, parts, strict=True)), names)
+
+    def cut(self, X: MatrixLike) -> list[tuple[str, Matrix]]:
+        """The views in `X`. Those of an array share its memory."""
+        if list(self.ranges.values()) in ([slice(None)], [slice(0, self.columns)]):
+            return [(name, as_matrix(X)) for name in self.ranges]
+        values, names = as_numbers(X), column_names(X)
+        if names and self.names and names != self.names:
+            # The native module picks each view's columns by name.
+            return [(name, as_matrix(X)) for name in self.ranges]
+        if values.shape[1] != self.columns:
+            raise ValueError(f"columns of X: found {values.shape[1]}, expected {self.columns}")
+        return [
+            (name, Matrix(as_matrix(values[:, part]).values, names and names[part]))
+            for name, part in self.ranges.items()
+        ]
+
+
+def are_several(X: Views) -> bool:
+    """Whether `X` holds a matrix for each view, and is not itself one."""
+    if isinstance(X, list | tuple):
+        return any(getattr(view, "ndim", 0) == 2 for view in X)
+    return isinstance(X, Mapping) and not hasattr(X, "shape")
+
+
+def listed(X: Views, names: Sequence[str] | None = None) -> list[tuple[str, Matrix]]:
+    """The views that are present. Those of a list get `names`, or else numbers."""
+    if names is not None and not isinstance(X, Mapping):
+        if len(X) != len(names):
+            raise ValueError(
+                f"views: found {len(X)}, expected {len(names)}; give None for a missing one"
+            )
+        X = dict(zip(names, X, strict=True))
+    return [(name, as_matrix(view)) for name, view in _by_name(X).items() if view is not None]
+
+
+def _by_name(items: Sequence[Any] | Mapping[str, Any]) -> dict[str, Any]:
+    pairs = items.items() if isinstance(items, Mapping) else enumerate(items, 1)
+    return {str(name): item for name, item in pairs}

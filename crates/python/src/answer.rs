@@ -1,0 +1,51 @@
+//! What either kind of model says of new rows, in one form.
+
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use tutelage_core::{Dense, Result};
+use tutelage_pipeline::{Predictions, Probabilities};
+
+use crate::matrix::to_array;
+
+#[pyclass(frozen, from_py_object, rename_all = "UPPERCASE", module = "tutelage._native")]
+#[derive(Clone, Copy)]
+pub(crate) enum Question {
+    /// 1 for each predicted label, and 0 for the others.
+    Labels,
+    Scores,
+    Probabilities,
+}
+
+/// Labels, and a matrix with a column for each.
+pub(crate) struct Answer(Vec<String>, Dense<'static, f64>);
+
+impl Question {
+    pub(crate) fn answer(
+        self,
+        predictions: Predictions,
+        calibrate: impl FnOnce(&Predictions) -> Result<Probabilities>,
+    ) -> Result<Answer> {
+        Ok(match self {
+            Self::Labels => {
+                let (labels, classes) = (&predictions.labels, predictions.labels.classes());
+                let has = |row, class| labels.of(row).contains(&class).into();
+                Answer(classes.to_vec(), Dense::from_fn(labels.rows(), classes.len(), has))
+            }
+            Self::Scores => Answer(predictions.classes, predictions.scores),
+            Self::Probabilities => {
+                let Probabilities { classes, values } = calibrate(&predictions)?;
+                Answer(classes, values)
+            }
+        })
+    }
+}
+
+impl<'py> IntoPyObject<'py> for Answer {
+    type Target = PyTuple;
+    type Output = Bound<'py, PyTuple>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        (self.0, to_array(py, self.1)?).into_pyobject(py)
+    }
+}

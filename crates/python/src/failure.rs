@@ -1,0 +1,42 @@
+//! From the libraries' errors to Python's exceptions, with the command line's messages.
+
+use pyo3::PyErr;
+use pyo3::exceptions::{PyOSError, PyRuntimeError, PyValueError};
+use tutelage_core::Error;
+
+pub(crate) type Outcome<T> = Result<T, Failure>;
+
+/// An exception that `?` can make from any of our errors.
+pub(crate) struct Failure(PyErr);
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let raise = match error.is_bad_input() {
+            true => PyValueError::new_err,
+            false => PyRuntimeError::new_err,
+        };
+        Self(raise(error.to_string()))
+    }
+}
+
+impl From<tutelage_io::Error> for Failure {
+    fn from(error: tutelage_io::Error) -> Self {
+        let raise = match error {
+            tutelage_io::Error::Output { .. } => PyOSError::new_err,
+            _ => PyValueError::new_err,
+        };
+        Self(raise(error.to_string()))
+    }
+}
+
+impl From<PyErr> for Failure {
+    fn from(error: PyErr) -> Self {
+        Self(error)
+    }
+}
+
+impl From<Failure> for PyErr {
+    fn from(failure: Failure) -> Self {
+        failure.0
+    }
+}

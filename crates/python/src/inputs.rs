@@ -1,0 +1,76 @@
+//! Labels, bags and whole training sets, as the Python half hands them over.
+
+use numpy::PyReadonlyArray1;
+use pyo3::prelude::*;
+use tutelage_core::{Bags, Labels, Result};
+use tutelage_pipeline::{Privileged, TrainingData, Validation, Weights};
+
+use crate::matrix::{Matrix, to_vec};
+
+/// The one spelling of a label, under which a model knows it.
+#[pyfunction]
+pub(crate) fn canonical_label(text: &str) -> String {
+    tutelage_core::canonical_label(text)
+}
+
+/// `_labels.Encoded`.
+#[derive(FromPyObject)]
+pub(crate) struct Encoded<'py> {
+    names: Vec<String>,
+    members: Members<'py>,
+}
+
+#[derive(FromPyObject)]
+enum Members<'py> {
+    Positions(PyReadonlyArray1<'py, isize>),
+    Indicators(Matrix<'py>),
+}
+
+impl Encoded<'_> {
+    pub(crate) fn labels(&self) -> Result<Labels> {
+        match &self.members {
+            Members::Positions(positions) => {
+                Labels::new(positions.as_array().iter().map(|&at| &self.names[at as usize]))
+            }
+            Members::Indicators(matrix) => {
+                Labels::from_indicators(&self.names, &matrix.features()?)
+            }
+        }
+    }
+}
+
+/// `_training.TrainingSet`.
+#[derive(FromPyObject)]
+pub(crate) struct TrainingSet<'py> {
+    features: Matrix<'py>,
+    labels: Encoded<'py>,
+    privileged: Option<Matrix<'py>>,
+    captions: Option<Vec<String>>,
+    target: Option<Matrix<'py>>,
+    bags: Option<Vec<String>>,
+    weights: Option<PyReadonlyArray1<'py, f64>>,
+    is_balanced: bool,
+    validation: Option<(Matrix<'py>, Encoded<'py>, Option<Vec<String>>)>,
+}
+
+impl TrainingSet<'_> {
+    pub(crate) fn data(&self) -> Result<TrainingData<'_>> {
+        let view = self.privileged.as_ref().map(Matrix::features).transpose()?;
+        let weights = self.weights.as_ref().map(to_vec);
+        let validation = self.validation.as_ref().map(|(rows, labels, bags)| {
+            let bags = bags.as_ref().map(Bags::new);
+            Result::<_>::Ok(Validation { features: rows.table()?, labels: labels.labels()?, bags })
+        });
+        Ok(TrainingData {
+            features: self.features.table()?,
+            labels: self.labels.labels()?,
+            privileged: view
+                .map(Privileged::Features)
+                .or(self.captions.clone().map(Privileged::Text)),
+            target: self.target.as_ref().map(Matrix::table).transpose()?,
+            bags: self.bags.as_ref().map(Bags::new),
+            weights: weights.map(Weights::Rows).or(self.is_balanced.then_some(Weights::Balanced)),
+            validation: validation.transpose()?,
+        })
+    }
+}

@@ -1,0 +1,33 @@
+//! The module `tutelage._native`: arrays and settings in, `tutelage-pipeline`'s answers out.
+//!
+//! The estimators in `python/tutelage` wrap it, and `_native.pyi` there gives its types.
+#![cfg(feature = "extension")]
+
+mod answer;
+mod classifier;
+mod dictionary;
+mod example;
+mod failure;
+mod inputs;
+mod job;
+mod matrix;
+mod model;
+mod numerics;
+mod settings;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        answer::Question,
+        classifier::{compare, hits, predict, train},
+        dictionary::{encode, predict_views, train_dictionary, update},
+        example::{venues, web_search},
+        inputs::canonical_label,
+        model::{Model, load},
+        numerics::{kernel_mean_matching, mmd, solve_qp},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,32 @@
+import subprocess
+
+import numpy as np
+import pytest
+
+from tutelage.datasets import make_venues, make_web_search
+
+
+@pytest.fixture(scope="session")
+def web():
+    return make_web_search(per_event=30, columns=8)
+
+
+@pytest.fixture(scope="session")
+def venues():
+    return make_venues(rows=180)
+
+
+@pytest.fixture
+def program(tmp_path):
+    """Run the `tutelage` on the PATH in `tmp_path`, with each array saved as the file NAME."""
+
+    def run(command, **arrays):
+        for name, array in arrays.items():
+            if array.dtype.kind == "U":
+                (tmp_path / f"{name}.txt").write_text("\n".join(array))
+            else:
+                np.save(tmp_path / f"{name}.npy", array)
+        arguments = ["tutelage", *command.split()]
+        return subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    return run

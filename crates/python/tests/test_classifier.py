@@ -1,0 +1,167 @@
+import pickle
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.svm import SVC
+
+from tutelage import MilClassifier, compare
+
+
+def svm(**parameters):
+    return MilClassifier(method="svm", **parameters)
+
+
+def test_the_plain_svm_is_libsvms(web):
+    X, y = web.features, web.queries == "parade"
+    weights = np.random.default_rng(0).uniform(0.5, 2, len(y))
+    ours = svm(preset="paper", gamma=0.1, c=2, tol=1e-6).fit(X, y, weights)
+    theirs = SVC(gamma=0.1, C=2, tol=1e-6).fit(X, y, weights)
+    assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-4)
+    assert not hasattr(ours, "predict_proba")
+
+
+@pytest.mark.parametrize(
+    "store",
+    [
+        np.asfortranarray,
+        np.float32,
+        lambda X: np.asfortranarray(X, np.float32),
+        lambda X: np.repeat(X, 2, axis=1)[:, ::2],
+        lambda X: X.astype(">f8"),
+        np.ndarray.tolist,
+        sparse.csr_array,
+        sparse.csc_matrix,
+        sparse.coo_array,
+        pd.DataFrame,
+        lambda X: pd.DataFrame(X).astype("Float64"),
+    ],
+)
+def test_storage_makes_no_difference(web, store):
+    def scores(X):
+        return svm(tol=1e-6).fit(X, web.queries).decision_function(X)
+
+    assert_allclose(scores(store(web.features)), scores(web.features), atol=1e-3)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("order", "CF")
+def test_numpy_makes_no_copy(dtype, order):
+    X = np.random.default_rng(0).normal(size=(200, 2000)).astype(dtype, order)
+    tracemalloc.start()
+    svm(preset="paper").fit(X, X[:, 0] > 0).predict(X)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < X.nbytes / 4
+
+
+def test_a_frames_columns_are_matched_by_name(web):
+    frame = pd.DataFrame(web.features, columns=list("abcdefgh"))
+    model = svm().fit(frame, web.queries)
+    assert list(model.feature_names_in_) == list("abcdefgh")
+    assert_array_equal(model.predict(frame.iloc[:, ::-1]), model.predict(web.features))
+    with pytest.raises(ValueError, match='no column is called "c"'):
+        model.predict(frame.drop(columns="c"))
+
+
+@pytest.mark.parametrize("store", [list, np.array, pd.Series])
+def test_captions_are_a_privileged_view(web, store):
+    def fit(captions):
+        return MilClassifier(method="smil").fit(web.features, web.queries, privileged=captions)
+
+    model, expected = fit(store([None, *web.captions[1:]])), fit(["", *web.captions[1:]])
+    assert model.report_["method"] == "sMIL-PI"
+    assert model.report_ == expected.report_
+
+
+@pytest.mark.parametrize("pair", [(0, 1), (1, -1), ("10", "9"), (True, False), (2.0, 1.0)])
+@pytest.mark.parametrize("positive", [None, 0, 1])
+def test_two_labels_keep_their_type_and_scikit_learns_order(pair, positive):
+    X = np.random.default_rng(0).normal(size=(40, 2)) + np.repeat([[-3], [3]], 20, axis=0)
+    y = np.repeat(pair, 20)
+    model = svm(positive=None if positive is None else pair[positive]).fit(X, y)
+    assert_array_equal(model.classes_, np.unique(y), strict=True)
+    assert_array_equal(model.predict(X), y, strict=True)
+    assert_array_equal(model.decision_function(X) > 0, y == model.classes_[1])
+    assert_array_equal(model.classes_[model.predict_proba(X).argmax(axis=1)], y)
+
+
+def test_one_label_against_the_rest(web):
+    model = svm(positive="parade").fit(web.features, web.truth)
+    assert list(model.classes_) == ["other", "parade"]
+    is_right = (model.predict(web.features) == "parade") == (web.truth == "parade")
+    assert model.score(web.features, web.truth) == is_right.mean()
+
+
+def test_the_background_has_a_column(web):
+    model = svm(background="parade").fit(web.features, web.truth)
+    predicted = model.predict(web.test_features)
+    assert "parade" in predicted
+    for scores in model.decision_function, model.predict_proba:
+        assert_array_equal(model.classes_[scores(web.test_features).argmax(axis=1)], predicted)
+
+
+def test_several_labels_a_row(web):
+    Y = np.column_stack([web.features[:, :2] > 0, np.zeros(len(web.features))]).astype(int)
+    model = svm(kernel="linear").fit(web.features, Y)
+    predicted = model.predict(web.features)
+    assert (predicted == Y).mean() > 0.95
+    assert_array_equal(model.decision_function(web.features) > 0, predicted)
+    assert model.score(web.features, Y) == (predicted == Y).all(axis=1).mean()
+
+
+def test_bags_are_predicted_and_scored_as_a_whole(web):
+    bags = -(np.arange(len(web.queries)) // 5)
+    model = MilClassifier(method="smil").fit(web.features, web.queries, bags=bags)
+    is_right = model.predict(web.features, bags=bags) == web.queries[::5]
+    assert model.score(web.features, web.queries, bags=bags) == is_right.mean()
+    weighted = model.score(web.features, web.queries, -bags, bags=bags)
+    assert weighted == pytest.approx(np.average(is_right, weights=-bags[::5]))
+
+
+def test_validation_rows_replace_the_folds(web):
+    validation = web.test_features, web.test_labels
+    model = MilClassifier().fit(web.features, web.queries, validation=validation)
+    assert model.report_["search"]["folds"] == 1
+
+
+def test_the_audit_ranks_wrong_labels_first(web):
+    model = svm(audit=True).fit(web.features, web.queries, privileged=web.privileged)
+    is_wrong = (web.queries != web.truth)[[verdict["row"] for verdict in model.audit_]]
+    assert is_wrong[:20].mean() > is_wrong.mean() > is_wrong[-20:].mean()
+
+
+def test_a_pickle_gives_the_same_bits(web):
+    model = svm().fit(web.features, web.queries)
+    copy = pickle.loads(pickle.dumps(model))
+    assert_array_equal(copy.predict_proba(web.target), model.predict_proba(web.target))
+
+
+def test_compare_tries_each_input(web):
+    found = compare(web.features, web.queries, privileged=web.captions, method="svm")
+    names = [entry["name"] for entry in found["entries"]]
+    assert names == ["svm", "svm + privileged", "svm + privileged, shuffled"]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "arguments", "message"),
+    [
+        ({"method": "best"}, {}, "method must be one of"),
+        ({"bag_size": -1}, {}, "bag_size must be a whole number"),
+        ({"c": "high"}, {}, "c must be a number, not high"),
+        ({"memory": "lots"}, {}, "lots"),
+        ({"n_jobs": 0}, {}, "n_jobs"),
+        ({}, {"y": ["a", None] * 60}, "row 2 has no label"),
+        ({}, {"y": [1.0, np.nan] * 60}, "row 2 has no label"),
+        ({}, {"y": pd.Series(["a", None] * 60, dtype="string")}, "row 2 has no label"),
+        ({}, {"bags": [1, None] * 60}, "row 2 has no id"),
+        ({}, {"privileged": ["too few"]}, "captions, one for each row"),
+        ({}, {"target": np.ones((3, 2))}, "columns of the target: found 2, expected 8"),
+    ],
+)
+def test_bad_input_is_a_value_error(web, parameters, arguments, message):
+    with pytest.raises(ValueError, match=message):
+        MilClassifier(**parameters).fit(**{"X": web.features, "y": web.queries, **arguments})

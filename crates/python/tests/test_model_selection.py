@@ -1,0 +1,98 @@
+"""Searches and cross-validation, in one process and on a cluster."""
+
+import os
+import sys
+from pathlib import Path
+from unittest import mock
+
+import joblib
+import numpy as np
+import pytest
+import sklearn
+from distributed import Client, LocalCluster
+from numpy.testing import assert_array_equal
+from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold, cross_validate
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+
+from tutelage import MilClassifier, Target
+
+
+@pytest.fixture(autouse=True)
+def routing():
+    with sklearn.config_context(enable_metadata_routing=True):
+        yield
+
+
+def smil():
+    return MilClassifier(method="smil", memory="64M")
+
+
+def in_pipeline(estimator):
+    return Pipeline([("scale", StandardScaler()), ("svm", estimator)], transform_input=["target"])
+
+
+def test_folds_cut_the_privileged_view_and_the_bags_but_not_the_target(web):
+    X, y, bags = web.features, web.queries, np.arange(len(web.queries)) // 5
+    assert len(web.target) == len(X)
+    params = {"privileged": list(web.captions), "bags": bags, "target": Target(web.target)}
+    folds = cross_validate(
+        in_pipeline(smil()),
+        X,
+        y,
+        cv=StratifiedGroupKFold(2),
+        params={**params, "groups": bags},
+        return_estimator=True,
+        return_indices=True,
+    )
+    train, test = folds["indices"]["train"][0], folds["indices"]["test"][0]
+    scale = StandardScaler().fit(X[train]).transform
+    inputs = {"privileged": web.captions[train], "bags": bags[train], "target": scale(web.target)}
+    expected = smil().fit(scale(X[train]), y[train], **inputs)
+    assert folds["estimator"][0]["svm"].report_ == expected.report_
+    assert folds["test_score"][0] == expected.score(scale(X[test]), y[test], bags=bags[test])
+
+
+@pytest.mark.parametrize("is_routed", [True, False])
+def test_a_bare_target_is_never_cut(web, is_routed):
+    def first_fold(target):
+        options = {"cv": 2, "params": {"target": target}, "return_estimator": True}
+        folds = cross_validate(smil(), web.features, web.queries, **options)
+        return folds["estimator"][0].report_
+
+    with sklearn.config_context(enable_metadata_routing=is_routed):
+        assert first_fold(web.target[1:]) == first_fold(Target(web.target[1:]))
+        with pytest.raises(ValueError, match=r"pass target=tutelage\.Target"):
+            first_fold(web.target)
+
+
+@pytest.fixture
+def cluster():
+    # Dask sets its workers' variables in this process too.
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
+    with mock.patch.dict(os.environ):
+        os.environ.pop("OMP_NUM_THREADS", None)
+        with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster) as client:
+            yield client
+
+
+def test_a_cluster_gives_the_result_of_one_process(web, cluster):
+    def search(n_jobs):
+        grid = GridSearchCV(smil(), {"c": [0.1, 1, 10], "bag_size": [3, 5]}, cv=3, n_jobs=n_jobs)
+        return grid.fit(
+            web.features, web.queries, privileged=web.captions, target=Target(web.target)
+        )
+
+    def native_threads():
+        names = [task.joinpath("comm").read_text() for task in Path("/proc/self/task").iterdir()]
+        return names.count("tutelage\n")
+
+    with joblib.parallel_config(backend="dask"):
+        spread = search(n_jobs=-1)
+    alone = search(n_jobs=1)
+    for column in "split0_test_score", "mean_test_score":
+        assert_array_equal(spread.cv_results_[column], alone.cv_results_[column])
+    assert spread.best_estimator_.report_ == alone.best_estimator_.report_
+    if sys.platform == "linux":
+        # Both workers took part, and neither started more threads than it has slots.
+        assert list(cluster.run(native_threads).values()) == [1, 1]
