@@ -4,11 +4,13 @@
 
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a program")]
 
+mod bench;
 mod demo;
 mod experiment;
 mod experiments;
 mod fetch;
 mod manifest;
+mod python;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -23,6 +25,15 @@ use xshell::{Shell, cmd};
 enum Command {
     /// Run every test, the manual's examples included
     Test,
+    /// Run only the Python package's tests
+    TestPython,
+    /// Lint and type-check everything in Python, and the native module under it
+    LintPython,
+    /// Time tutelage beside its peers, and rewrite the table in docs/performance.md
+    Bench(bench::Bench),
+    /// Time one reader, for `bench`
+    #[command(hide = true)]
+    TimeReading { file: PathBuf },
     /// Train and evaluate both systems on synthetic data
     Demo,
     /// Download the public data that the experiments use, with curl
@@ -37,6 +48,10 @@ impl Command {
         sh.change_dir(root());
         match self {
             Self::Test => test(&sh),
+            Self::TestPython => python::test(&sh),
+            Self::LintPython => python::lint(&sh),
+            Self::Bench(command) => command.run(&sh),
+            Self::TimeReading { file } => bench::time_reading(file),
             Self::Demo => demo::run(&sh),
             Self::Fetch(command) => command.run(&sh),
             Self::Experiment(command) => command.run(&sh),
@@ -56,7 +71,7 @@ fn main() -> ExitCode {
 
 fn test(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo test --release --workspace --no-fail-fast").run()?;
-    Ok(())
+    python::test(sh)
 }
 
 /// The top of the repository.

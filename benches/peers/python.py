@@ -1,0 +1,45 @@
+"""What the Python package adds to a fit, and its prediction of one row beside scikit-learn's."""
+
+from typing import Any
+
+from sklearn.svm import SVC
+
+import harness
+from harness import Array, clusters, fastest, mislabelled, named, record, scaled, train
+from tutelage import MilClassifier
+
+COLUMNS, CALLS = 100, 1000
+GAMMA = 1 / (2 * COLUMNS)
+SETTINGS: dict[str, Any] = {"preset": "paper", "method": "svm", "gamma": GAMMA}
+
+
+def generate(rows: int) -> tuple[Array, Array]:
+    X, members = clusters(rows, COLUMNS, count=8, separation=4)
+    return X, mislabelled(members % 2, 0.1)
+
+
+def race_fit(X: Array, y: Array) -> None:
+    program_seconds, report = train(features=X, labels=y, **SETTINGS)
+    seconds, model = fastest(lambda: MilClassifier(**SETTINGS).fit(X, y))
+    results = harness.objectives(report["classes"][0]["objective"], model.report_)
+    work = f"`MilClassifier.fit`, {len(X):,} × {COLUMNS}"
+    record(work, "`tutelage train`", program_seconds, seconds, results)
+
+
+def race_one_row(X: Array, y: Array) -> None:
+    ours, theirs = MilClassifier(**SETTINGS).fit(X, y), SVC(gamma=GAMMA).fit(X, y)
+    rows = generate(CALLS)[0]
+
+    def seconds_a_call(model: Any) -> float:
+        return fastest(lambda: [model.predict(row[None]) for row in rows])[0] / CALLS
+
+    results = harness.scores(theirs.decision_function(rows), ours.decision_function(rows))
+    work = f"`predict` of one row, {len(theirs.support_):,} support vectors"
+    peer = named("`SVC`", "scikit-learn")
+    record(work, peer, seconds_a_call(theirs), seconds_a_call(ours), results)
+
+
+if __name__ == "__main__":
+    race_fit(*generate(scaled(15_000)))
+    race_one_row(*generate(100))
+    race_one_row(*generate(scaled(5000)))
