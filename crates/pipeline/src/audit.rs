@@ -1,12 +1,16 @@
 //! How likely each training row's label is to be wrong.
 
-use tutelage_core::{Dense, Monitor, Result};
+use tutelage_core::{Dense, Features, Monitor, Result};
+use tutelage_mil::kernel_mean_matching;
 
 use crate::candidate::Candidate;
 use crate::fit::{Fit, row_weights};
 use crate::problem::Problem;
 use crate::space::Space;
 use crate::{AuditRow, Method, Options, teacher};
+
+/// The most that a row's domain weight may be, where the mean is 1.
+const MOST_WEIGHT: f64 = 10.0;
 
 /// The teacher's verdict on every label, the background's too, the most suspect row first.
 /// A row with several labels is listed with its most suspect one.
@@ -22,9 +26,9 @@ pub(crate) fn audit(
     let positives = Dense::from_fn(labels.classes().len(), labels.rows(), has);
     let weights = row_weights(problem, options).map_or_else(|| problem.row_weights(), Into::into);
     let trust = teacher::trust(&space, &positives, &weights, monitor)?;
-    let domain_weights = match &fit.reweighting {
-        Some(reweighting) => Some(reweighting.weights.clone()),
-        None => crate::margins::domain_weights(&space, monitor)?,
+    let domain_weights = match (&fit.domain_weights, &space.target) {
+        (None, Some(target)) => Some(matching_weights(&space, target, monitor)?),
+        (fitted, _) => fitted.clone(),
     };
 
     let verdict = |row: usize| {
@@ -40,4 +44,9 @@ pub(crate) fn audit(
     let mut rows: Vec<_> = (0..problem.rows()).map(verdict).collect();
     rows.sort_by(|a, b| b.suspicion.total_cmp(&a.suspicion));
     Ok(rows)
+}
+
+fn matching_weights(space: &Space, target: &Features, monitor: &Monitor) -> Result<Vec<f64>> {
+    let (kernel, rows) = (space.features.kernel, &space.features.rows);
+    kernel_mean_matching(kernel, rows, target, MOST_WEIGHT, space.gram.memory, monitor)
 }

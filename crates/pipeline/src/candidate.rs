@@ -44,6 +44,11 @@ impl Candidate {
         self.method() == Method::Ridge || (self.method() == Method::Teacher && self.is_ridge_exact)
     }
 
+    /// Whether the privileged view explains the slacks, as in SVM+.
+    pub(crate) fn has_slack_function(&self) -> bool {
+        self.uses_privileged && self.method() != Method::Teacher
+    }
+
     /// The options, with the rule for bags' scores filled in.
     pub(crate) fn settings(&self) -> Options {
         let usual = match self.method() {

@@ -1,9 +1,9 @@
 //! A trained classifier, as it is saved and applied.
 
-use crate::margins::Pooling;
 use serde::{Deserialize, Serialize};
 use tutelage_core::{Bags, Error, Labels, Monitor, Result, ensure_count, ensure_positive};
 use tutelage_linalg::Expansion;
+use tutelage_mil::Pooling;
 
 use crate::calibration::{Calibration, probabilities};
 use crate::fit::{Fit, pooled};

@@ -2,15 +2,15 @@
 
 use std::borrow::Cow;
 
-use crate::margins::Pooling;
 use tutelage_core::{Bags, Dense, Error, Features, Monitor, Result};
 use tutelage_linalg::Expansion;
+use tutelage_mil::{Pooling, Quota};
 
 use crate::candidate::Candidate;
 use crate::problem::Problem;
 use crate::scaling::Scaling;
 use crate::space::Space;
-use crate::{BagScore, ClassReport, LowRank, Method, Options, Shift, margins, regression, teacher};
+use crate::{BagScore, ClassReport, LowRank, Method, Options, margins, regression, teacher};
 
 /// A fitted candidate.
 pub(crate) struct Fit {
@@ -21,16 +21,9 @@ pub(crate) struct Fit {
     pub scaling: Scaling,
     pub functions: Expansion,
     pub classes: Vec<ClassReport>,
-    /// A row for each class: the training rows' scores.
-    pub scores: Dense<'static, f64>,
     pub low_rank: Option<LowRank>,
-    pub reweighting: Option<Reweighting>,
-}
-
-/// What the MMD term made of the training rows, on average over the classes.
-pub(crate) struct Reweighting {
-    pub weights: Vec<f64>,
-    pub shift: Shift,
+    /// What the MMD term made of the training rows, on average over the classes.
+    pub domain_weights: Option<Vec<f64>>,
 }
 
 /// The labels and weights that the candidates of one space learn from.
@@ -46,7 +39,9 @@ impl Fit {
     /// How a bag's score comes from its rows' scores.
     pub(crate) fn pooling(&self) -> Pooling {
         match self.settings.bag_score {
-            Some(BagScore::Quota) => Pooling::Quota(self.settings.positive_ratio.unwrap_or(0.0)),
+            Some(BagScore::Quota) => {
+                Pooling::Quota(self.settings.positive_ratio.map_or(Quota::One, Quota::Share))
+            }
             _ => Pooling::Mean,
         }
     }
@@ -69,7 +64,7 @@ pub(crate) fn pooled(
     bags: Option<&Bags>,
 ) -> Result<Dense<'static, f64>> {
     match bags {
-        Some(bags) => pooling.apply(&scores, bags),
+        Some(bags) => pooling.pool(&scores, bags),
         None => Ok(scores),
     }
 }

@@ -10,7 +10,7 @@ use crate::held_out::HeldOut;
 use crate::problem::Problem;
 use crate::scaling::Scaling;
 use crate::search::Search;
-use crate::{KernelKind, Method, Options, Scale, SearchReport, Shift, auto, shift};
+use crate::{KernelKind, Method, Options, Scale, SearchReport, Shift, auto, notes, shift};
 
 /// What to fit, and what to try first.
 #[derive(Clone, Copy)]
@@ -31,6 +31,8 @@ pub(crate) struct Outcome {
     pub shift: Option<Shift>,
     /// Whether the target rows were tested, and found to be like the training rows.
     pub is_target_alike: bool,
+    /// The note on classifiers whose training scores have one sign.
+    pub one_sided: Option<String>,
 }
 
 impl Job<'_> {
@@ -65,8 +67,8 @@ impl Job<'_> {
         let after = |weights: &[f64], target: &Features| {
             shift::mmd(&adapted, weights, target, scale, options.seed)
         };
-        let mmd_after = match (&outcome.fit.reweighting, &alignment) {
-            (Some(reweighting), _) => after(&reweighting.weights, &target)?,
+        let mmd_after = match (&outcome.fit.domain_weights, &alignment) {
+            (Some(weights), _) => after(weights, &target)?,
             (None, Some(_)) => after(&found.weights, &target)?,
             (None, None) => found.mmd,
         };
@@ -132,7 +134,15 @@ impl Job<'_> {
             report = search.report();
         }
         let fit = fit(problem, &chosen, monitor)?;
-        let shift = fit.reweighting.as_ref().map(|reweighting| reweighting.shift);
-        Ok(Outcome { fit, calibration, search: report, shift, is_target_alike: false })
+        let threshold = calibration.map_or(0.0, |calibration| calibration.threshold);
+        let one_sided = notes::one_sided(problem, &fit, threshold, monitor)?;
+        Ok(Outcome {
+            fit,
+            calibration,
+            search: report,
+            shift: None,
+            is_target_alike: false,
+            one_sided,
+        })
     }
 }

@@ -1,25 +1,28 @@
 //! What a user should be told about a finished training job.
 
-use tutelage_core::{Dense, Result};
+use tutelage_core::{Monitor, Result};
 
-use crate::fit::pooled;
+use crate::fit::Fit;
 use crate::job::Outcome;
-use crate::problem::Problem;
+use crate::problem::{Problem, select};
+use crate::space::spaced;
 use crate::{KernelKind, Method, Options, TrainingData};
 
 /// The most labels that one note names.
 const NAMED: usize = 5;
+/// The training rows that are scored in search of both signs: a few, and then more.
+const SCORED_ROWS: [usize; 2] = [16, 256];
 
 pub(crate) fn explain(
     data: &TrainingData,
     options: &Options,
     problem: &Problem,
     outcome: &Outcome,
-) -> Result<Vec<String>> {
+) -> Vec<String> {
     let mut notes = unused_inputs(data, problem, outcome);
     notes.extend(unused_options(options, problem, &outcome.fit.settings));
     notes.extend(rare_classes(problem));
-    notes.extend(one_sided(problem, outcome)?);
+    notes.extend(outcome.one_sided.clone());
     if let Some(low_rank) = outcome.fit.low_rank.filter(|_| options.rank.is_none()) {
         notes.push(format!(
             "The rows are too many for exact ridge regression, so the kernel was approximated at \
@@ -27,7 +30,7 @@ pub(crate) fn explain(
             low_rank.rank
         ));
     }
-    Ok(notes)
+    notes
 }
 
 fn unused_inputs(data: &TrainingData, problem: &Problem, outcome: &Outcome) -> Vec<String> {
@@ -46,11 +49,14 @@ fn unused_inputs(data: &TrainingData, problem: &Problem, outcome: &Outcome) -> V
         (None, None) => {}
     }
     if outcome.is_target_alike {
-        notes.push(match outcome.fit.reweighting {
+        notes.push(match outcome.fit.domain_weights {
             Some(_) => "The target rows show no shift beyond chance and the classes' shares, so reweighting can gain little.",
             None => "The target rows show no shift beyond chance and the classes' shares, so they were not used.",
         });
-    } else if data.target.is_some() && outcome.shift.is_none() {
+    } else if data.target.is_some()
+        && outcome.shift.is_none()
+        && outcome.fit.domain_weights.is_none()
+    {
         notes.push(
             "Ridge regression cannot use target rows with a precomputed kernel; --method svm does.",
         );
@@ -92,25 +98,49 @@ fn rare_classes(problem: &Problem) -> Option<String> {
     Some(format!("There are only one or two rows of {rare}: too few to learn much from."))
 }
 
-/// Explains classifiers that put every training row or bag on one side of their threshold.
-fn one_sided(problem: &Problem, outcome: &Outcome) -> Result<Option<String>> {
-    let (task, fit) = (&problem.task, &outcome.fit);
-    if task.rest.is_none() && !task.several {
-        return Ok(None);
+/// Explains classifiers that put training rows or bags of both kinds on one side of their threshold.
+pub(crate) fn one_sided(
+    problem: &Problem,
+    fit: &Fit,
+    threshold: f64,
+    monitor: &Monitor,
+) -> Result<Option<String>> {
+    let task = &problem.task;
+    let mut suspects: Vec<_> = problem.classes().enumerate().collect();
+    suspects.retain(|_| task.rest.is_some() || task.several);
+    for count in SCORED_ROWS {
+        let mut rows = Vec::new();
+        for &(_, class) in &suspects {
+            let is_positive = problem.positive_rows(class);
+            for side in [true, false] {
+                let own: Vec<_> = (0..problem.rows()).filter(|&r| is_positive[r] == side).collect();
+                rows.extend(
+                    spaced(own.len(), (count / 2 / suspects.len()).max(2)).map(|at| own[at]),
+                );
+            }
+        }
+        if let Some(bags) = &problem.bags {
+            let mut chosen = select(bags.bag_of_row(), &rows);
+            chosen.sort_unstable();
+            chosen.dedup();
+            rows = chosen.into_iter().flat_map(|bag| bags.members()[bag].clone()).collect();
+        }
+        if rows.is_empty() {
+            break;
+        }
+        let bags = problem.bags.as_ref().map(|bags| bags.select(&rows));
+        let scores =
+            fit.score(&problem.features.select(&rows), bags.as_ref(), &monitor.silent())?;
+        let is_above = |row, at: usize| scores.row(row)[at] > threshold;
+        suspects
+            .retain(|&(at, _)| (1..scores.rows()).all(|row| is_above(row, at) == is_above(0, at)));
     }
-    let threshold = outcome.calibration.map_or(0.0, |calibration| calibration.threshold);
-    let by_row =
-        Dense::from_fn(problem.rows(), task.classes.len(), |row, class| fit.scores.row(class)[row]);
-    let scores = pooled(by_row, fit.pooling(), problem.bags.as_ref())?;
-    let is_above = |row, class: usize| scores.row(row)[class] > threshold;
-    let is_one_sided =
-        |&class: &usize| (1..scores.rows()).all(|row| is_above(row, class) == is_above(0, class));
-    let classes = (0..task.classes.len()).filter(is_one_sided).map(|class| &task.classes[class]);
+    let classes = suspects.iter().map(|&(at, _)| &task.classes[at]);
     Ok(list(classes).map(|classes| {
         format!(
-            "All training scores for {classes} have one sign: one side outweighs what the features \
-             tell. The scores may still rank well. To move the threshold, try --weights balanced \
-             or a larger --c."
+            "In a sample of the training rows, the scores for {classes} all have one sign: one side \
+             outweighs what the features tell. The scores may still rank well. To move the \
+             threshold, try --weights balanced or a larger --c."
         )
     }))
 }

@@ -68,6 +68,9 @@ impl<'a> Problem<'a> {
         };
         let task = Task::new(&labels, options)?;
         let bags = data.bags.as_ref().map(|bags| bags.select(&origin));
+        if let Some(bags) = &bags {
+            ensure_negative_bags(&task, &task.ideal(&labels, Some(bags))?)?;
+        }
         let weights = match &data.weights {
             Some(Weights::Rows(weights)) => Some(select(weights, &origin)),
             Some(Weights::Balanced) => {
@@ -129,11 +132,23 @@ impl<'a> Problem<'a> {
         self.weights.clone().unwrap_or_else(|| vec![1.0; self.rows()])
     }
 
+    /// The number among the labels of each classifier's class.
+    pub(crate) fn classes(&self) -> impl Iterator<Item = usize> {
+        self.task.classes.iter().filter_map(|name| self.labels.find(name))
+    }
+
+    /// For each row, whether it or its bag has the class.
+    pub(crate) fn positive_rows(&self, class: usize) -> Vec<bool> {
+        let own = self.labels.mask(class);
+        let Some(bags) = &self.bags else { return own };
+        let is_hit = |bag: &Vec<usize>| bag.iter().any(|&row| own[row]);
+        select(&bags.members().iter().map(is_hit).collect::<Vec<_>>(), bags.bag_of_row())
+    }
+
     /// A row for each classifier: 1 where a training row, or its bag, has the label, else 0.
     pub(crate) fn positives(&self) -> Result<Dense<'static, f64>> {
-        let has = self.task.indicators(&self.task.ideal(&self.labels, self.bags.as_ref())?);
-        let entry = |class, row| f64::from(has.row(unit(self.bags.as_ref(), row))[class]);
-        Ok(Dense::from_fn(has.columns(), self.rows(), entry))
+        let rows = self.classes().flat_map(|class| self.positive_rows(class));
+        Dense::new(self.task.classes.len(), self.rows(), rows.map(f64::from).collect::<Vec<_>>())
     }
 
     /// Each row's rarest label that matters to the task, by number.
@@ -198,6 +213,17 @@ fn ensure_shapes(data: &TrainingData, options: &Options) -> Result<()> {
         ensure("weights", weights.len())?;
     }
     data.bags.iter().try_for_each(|bags| ensure("bag ids", bags.rows()))
+}
+
+fn ensure_negative_bags(task: &Task, of_bags: &Labels) -> Result<()> {
+    let counts = of_bags.counts();
+    let is_everywhere =
+        |label: &&String| of_bags.find(label).is_some_and(|c| counts[c] == of_bags.rows());
+    task.classes.iter().find(is_everywhere).map_or(Ok(()), |label| {
+        Err(Error::Data(format!(
+            "every bag has the label {label:?}, so there is nothing to tell it from"
+        )))
+    })
 }
 
 /// The rows whose weight is above 0.

@@ -62,18 +62,13 @@ pub(crate) fn fit_each(
             let mut settings = Options { c: Some(c), ..candidate.settings() };
             space.record(&mut settings, is_taught);
             let targets = signed(labels);
-            let residual =
-                |class, row: usize| fit.coefficients.row(class)[row] / (c * lesson.weights[row]);
             let functions = fit.expansion(&gram)?;
             let base = if is_taught { "Teacher" } else { "Ridge" };
             fits.push(Fit {
                 name: format!("{base}{}", if is_adapted { "-DA" } else { "" }),
                 classes: reports(problem, &fit, &targets),
-                scores: Dense::from_fn(labels.rows(), labels.columns(), |class, row| {
-                    targets.row(class)[row] - residual(class, row)
-                }),
                 low_rank: gram.kept().map(|kept| LowRank { rank: functions.points(), kept }),
-                reweighting: None,
+                domain_weights: None,
                 scaling: space.features.scaling.clone(),
                 functions,
                 settings,

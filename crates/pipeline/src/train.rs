@@ -70,7 +70,7 @@ fn run(
     let job = Job { options, grid, validation: validation.as_ref(), calibrates: true };
     let outcome = job.run(&problem, monitor)?;
 
-    let notes = notes::explain(data, options, &problem, &outcome)?;
+    let notes = notes::explain(data, options, &problem, &outcome);
     let Outcome { fit, calibration, search, shift, .. } = outcome;
     let audit =
         options.audit.then(|| audit::audit(&problem, options, &fit, monitor)).transpose()?;
