@@ -4,12 +4,16 @@ use serde::Serialize;
 use tutelage_core::{Features, Memory, Row};
 
 use crate::error::{Parsed, in_file};
-use crate::file::{Content, open};
+use crate::file::{Content, is_sheet, open};
 use crate::libsvm::Libsvm;
 use crate::limits::Limit;
+use crate::reader::TABLE_HEADERS;
 use crate::table::{Hints, Separator, Table, choose_columns, is_number, names_in};
+use crate::text::lines;
 use crate::value::{Value, storage};
 use crate::{ArrayPath, Result};
+
+const LIST: &str = "text, one value a line";
 
 /// What a data file holds.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -61,12 +65,7 @@ fn of_value(value: Value, path: &ArrayPath) -> Parsed<Description> {
             let parts = value.contents(part).into_iter().map(|(name, holds)| Item { name, holds });
             Description { parts: parts.collect(), ..Description::default() }
         }
-        Value::Text(strings) => Description {
-            rows: Some(strings.len()),
-            columns: Some(1),
-            notes: vec![of_strings(&strings)],
-            ..Description::default()
-        },
+        Value::Text(strings) => of_list(&strings),
         _ => of_matrix(&value.into_matrix(part, path.transpose)?),
     })
 }
@@ -101,6 +100,11 @@ fn short(value: f64) -> String {
     format!("{:?}", format!("{value:.5e}").parse().unwrap_or(value)).trim_end_matches(".0").into()
 }
 
+fn of_list(strings: &[String]) -> Description {
+    let notes = vec![of_strings(strings)];
+    Description { rows: Some(strings.len()), columns: Some(1), notes, ..Description::default() }
+}
+
 fn of_strings(strings: &[String]) -> String {
     let distinct: std::collections::HashSet<_> = strings.iter().collect();
     let example = strings.first().map(|first| crate::error::quoted(first)).unwrap_or_default();
@@ -109,7 +113,7 @@ fn of_strings(strings: &[String]) -> String {
 
 fn of_table(text: &str, path: &ArrayPath, limit: Limit) -> Parsed<Description> {
     let names = path.part.as_deref().into_iter().flat_map(names_in).collect();
-    let mut table = Table::new(text, &Hints { names, header_words: &["label", "class", "y"] })?;
+    let mut table = Table::new(text, &Hints { names, header_words: TABLE_HEADERS })?;
     table.rows = table.rows.iter().copied().filter(|row| !table.is_empty_row(row)).collect();
     let columns = match &path.part {
         Some(part) => choose_columns(part, &table.header, table.width)?,
@@ -117,6 +121,11 @@ fn of_table(text: &str, path: &ArrayPath, limit: Limit) -> Parsed<Description> {
     };
     let first: Vec<_> = table.rows.iter().take(1).flat_map(|r| table.separator.cells(r)).collect();
     let is_numeric = |&column: &usize| first.get(column).is_some_and(|cell| is_number(cell));
+    let is_list = path.part.is_none() && table.header.is_empty() && !columns.iter().any(is_numeric);
+    if is_list && !table.has_columns(is_sheet(&path.file)) {
+        let strings: Vec<_> = lines(text.trim_end()).map(String::from).collect();
+        return Ok(Description { format: LIST.into(), ..of_list(&strings) });
+    }
     let runs = columns.chunk_by(|a, b| a + 1 == *b && is_numeric(a) && is_numeric(b));
     let name = |column: usize| match table.header.get(column).filter(|name| !name.is_empty()) {
         Some(name) => name.clone(),
@@ -137,7 +146,7 @@ fn of_table(text: &str, path: &ArrayPath, limit: Limit) -> Parsed<Description> {
     notes.extend((table.titles > 0).then(|| format!("{} title lines skipped", table.titles)));
     notes.extend(table.has_index().then(|| "the first column is an index, and is skipped".into()));
     let format = match table.separator {
-        Separator::None => "text, one value a line".into(),
+        Separator::None => LIST.into(),
         separator => format!("text separated by {}", separator.name()),
     };
     let (rows, parts) = (Some(table.rows.len()), runs.map(item).collect());

@@ -117,8 +117,13 @@ fn foreign_format(path: &Path, bytes: &[u8]) -> Option<&'static str> {
     })
 }
 
+/// Whether the file's name says that it has cells, which may be quoted.
+pub(crate) fn is_sheet(path: &Path) -> bool {
+    has_extension(path, &["csv", "tsv"])
+}
+
 /// Whether the file's name ends in one of `extensions`, in any case and before any `.gz`.
-pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     let name = path.to_string_lossy().to_lowercase();
     let last = name.trim_end_matches(".gz").rsplit_once('.');
     last.is_some_and(|(_, extension)| extensions.contains(&extension))

@@ -1,10 +1,12 @@
 //! Bytes as text, and text as lines.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use encoding_rs::Encoding;
 use memchr::{memchr, memchr2};
 use tutelage_core::Memory;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::Result;
 use crate::error::{Parsed, fault, in_file, refuse};
@@ -33,6 +35,23 @@ pub(crate) fn decode(bytes: Vec<u8>) -> Parsed<String> {
         })?,
     };
     Ok(text)
+}
+
+/// One spelling for names that look the same: accents composed, and no-break spaces plain.
+pub(crate) fn normalised(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() {
+        return text.into();
+    }
+    text.nfc().map(|character| if character == '\u{a0}' { ' ' } else { character }).collect()
+}
+
+/// The header of a single column, if it is one of `words` and is set off from a title above it.
+pub(crate) fn header_below_title<'a>(text: &'a str, words: &[&str]) -> Option<&'a str> {
+    let top = || lines(text).map(|line| line.trim_matches([' ', '"', ',', ';'])).take(16);
+    let ends_title = |line: &str| line.is_empty() || line.starts_with("sep=");
+    let is_header = |line: &&str| words.iter().any(|word| word.eq_ignore_ascii_case(line));
+    let header = top().skip_while(|line| !ends_title(line)).find(|line| !ends_title(line));
+    header.filter(|header| is_header(header) && lines(text).filter(is_header).count() <= 1)
 }
 
 /// Cuts `text` at the line end that starts at byte `end`.

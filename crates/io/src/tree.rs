@@ -9,7 +9,7 @@ use tutelage_core::{ClassTree, TreeLink, canonical_label};
 use crate::Result;
 use crate::error::{Parsed, fault, in_file, quoted, refuse};
 use crate::table::split_rows;
-use crate::text::{lines, read_text};
+use crate::text::{lines, normalised, read_text};
 
 /// What programs write in the parent column of a top-level category.
 const NO_PARENT: [&str; 6] = ["", "null", "NULL", "None", "NA", "NaN"];
@@ -21,7 +21,7 @@ const NO_PARENT: [&str; 6] = ["", "null", "NULL", "None", "NA", "NaN"];
 /// - JSON: objects with a `name` and a list of children, or names as the keys of nested objects.
 pub fn read_tree(path: &Path) -> Result<ClassTree> {
     let text = read_text(path)?;
-    in_file(path.display(), || parse(&text))
+    in_file(path.display(), || parse(&normalised(&text)))
 }
 
 /// As [`read_tree`], from a file's text.

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 use tutelage_core::{Features, RowSource, Sparse};
 
-use super::Reader;
-use super::words::LABEL_HEADERS;
+use super::{Reader, TABLE_HEADERS};
 use crate::alignment::transpose_hint;
 use crate::error::{Parsed, fault, in_file, quoted, refuse};
 use crate::file::Content;
@@ -108,14 +107,17 @@ impl Reader {
         if let Some(file) = Libsvm::recognise(&text) {
             return Ok((self.libsvm_matrix(&file, path, like)?, None));
         }
-        let table = self.table(&text, path, LABEL_HEADERS, allow_missing)?;
+        let table = self.table(&text, path, TABLE_HEADERS, allow_missing)?;
         ensure_commas_separate(&table)?;
         let columns = self.feature_columns(&table, path, like)?;
         let values = table.numbers(&columns, allow_missing, self.limit)?.into();
         Ok(if path.transpose {
             (Matrix::new(transpose_matrix(&values)?, None), None)
         } else {
-            (Matrix::new(values, table.names(&columns)), self.ids(&table)?)
+            // Names that were matched are the model's, whatever their case is here.
+            let matched = like.and_then(|like| like.names.clone());
+            let names = table.names(&columns).map(|own| matched.unwrap_or(own));
+            (Matrix::new(values, names), self.ids(&table)?)
         })
     }
 

@@ -14,7 +14,11 @@ use crate::error::{Parsed, in_file};
 use crate::file::{Content, open};
 use crate::limits::Limit;
 use crate::table::{Hints, Table, choose_columns, names_in};
+use crate::text::header_below_title;
 use crate::{ArrayPath, Error, Result};
+
+/// Words that make a line the header of a table, even if no numbers are below them.
+pub(crate) const TABLE_HEADERS: &[&str] = &["label", "class", "y", "weight"];
 
 /// Reads the files that describe one set of rows, and checks that they agree.
 ///
@@ -105,7 +109,9 @@ impl Reader {
         header_words: &[&str],
         keep_empty: bool,
     ) -> Parsed<Table<'a>> {
-        let names = self.taken(path).chain(path.part.as_deref()).flat_map(names_in).collect();
+        let choices = self.taken(path).chain(path.part.as_deref());
+        let names =
+            choices.chain(header_below_title(text, header_words)).flat_map(names_in).collect();
         let mut table = Table::new(text, &Hints { names, header_words })?;
         let mut rows = std::mem::take(&mut table.rows);
         if keep_empty && self.id.is_none() {

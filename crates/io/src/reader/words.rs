@@ -5,14 +5,12 @@ use tutelage_core::{Bags, Features, Labels};
 use super::Reader;
 use crate::alignment::drop_spare;
 use crate::error::{Parsed, fault, in_file, listed, quoted, refuse};
-use crate::file::{Content, has_extension};
+use crate::file::{Content, is_sheet};
 use crate::libsvm::Libsvm;
 use crate::table::{Separator, Table, is_number};
-use crate::text::lines;
+use crate::text::{header_below_title, lines, normalised};
 use crate::value::transpose_matrix;
 use crate::{ArrayPath, Result};
-
-pub(super) const LABEL_HEADERS: &[&str] = &["label", "class", "y"];
 
 /// What a list of strings is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +24,7 @@ impl Role {
     /// The words that make a list's first line its header.
     fn header_words(self) -> &'static [&'static str] {
         match self {
-            Self::Labels => LABEL_HEADERS,
+            Self::Labels => &["label", "class", "y"],
             Self::Bags => &["bag", "bag_id", "group"],
             Self::Captions => &["text", "caption"],
         }
@@ -49,7 +47,9 @@ impl Reader {
     pub fn labels(&mut self, path: &ArrayPath) -> Result<Labels> {
         in_file(path, || {
             let (labels, ids) = match self.words(path, Role::Labels)? {
-                (Words::One(labels), ids) => (Labels::new(labels)?, ids),
+                (Words::One(labels), ids) => {
+                    (Labels::new(labels.iter().map(|label| normalised(label)))?, ids)
+                }
                 (Words::Several(labels), ids) => (labels, ids),
             };
             let order = self.alignment.admit(path, (labels.rows(), 1), ids)?;
@@ -121,11 +121,11 @@ impl Reader {
             }
             _ => {}
         }
-        let is_sheet = has_extension(&path.file, &["csv", "tsv"]);
+        let is_sheet = is_sheet(&path.file);
         let is_chosen = path.part.is_some() || self.id.is_some();
         if is_chosen || is_sheet || role != Role::Captions {
             let table = self.table(&text, path, role.header_words(), role == Role::Captions)?;
-            if is_chosen && table.separator != Separator::None || has_columns(&table, is_sheet) {
+            if is_chosen && table.separator != Separator::None || table.has_columns(is_sheet) {
                 return Ok((self.table_words(&table, path, role)?, self.ids(&table)?));
             }
             // A choice in a single column may still be wrong.
@@ -150,6 +150,7 @@ impl Reader {
             }
         }
         let name = path.part.as_deref().filter(|part| part.parse::<usize>().is_err());
+        let name = name.or_else(|| header_below_title(text, role.header_words()));
         let header = match name.map(str::to_lowercase) {
             Some(name) => words.iter().position(|word| word.to_lowercase() == name),
             None => words.first().filter(|word| role.is_header(word)).map(|_| 0),
@@ -183,21 +184,14 @@ impl Reader {
                 columns.iter().map(|c| name(c).map_or(format!("{}", c + 1), |n| quoted(n)));
             match path.part {
                 Some(_) => cause,
-                None => fault!("name one of its columns after a colon: {}", listed(choices)),
+                None => fault!(
+                    "name one of its columns after a colon: {} (it is no matrix of zeros and \
+                     ones: {})",
+                    listed(choices),
+                    cause.0
+                ),
             }
         })
-    }
-}
-
-/// Whether a file is a table, rather than a list of strings that hold commas or spaces.
-fn has_columns(table: &Table, is_sheet: bool) -> bool {
-    let cells = table.rows.iter().take(8).flat_map(|row| table.separator.cells(row));
-    let is_numeric = || cells.filter(|cell| !cell.is_empty()).all(|cell| is_number(&cell));
-    match table.separator {
-        Separator::None => false,
-        Separator::TAB => true,
-        Separator::Spaces => is_numeric() || table.has_index(),
-        Separator::Byte(_) => is_sheet || !table.header.is_empty() || is_numeric(),
     }
 }
 

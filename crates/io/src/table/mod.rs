@@ -37,6 +37,18 @@ impl<'a> Table<'a> {
         self.separator.cells(row).all(|cell| cell.is_empty())
     }
 
+    /// Whether this is a table, rather than a list of strings that hold commas or spaces.
+    pub(crate) fn has_columns(&self, is_sheet: bool) -> bool {
+        let cells = self.rows.iter().take(8).flat_map(|row| self.separator.cells(row));
+        let is_numeric = || cells.filter(|cell| !cell.is_empty()).all(|cell| is_number(&cell));
+        match self.separator {
+            Separator::None => false,
+            Separator::TAB => true,
+            Separator::Spaces => is_numeric() || self.has_index(),
+            Separator::Byte(_) => is_sheet || !self.header.is_empty() || is_numeric(),
+        }
+    }
+
     /// Whether the first column is the row index that pandas and R write under an empty name.
     pub(crate) fn has_index(&self) -> bool {
         self.width > 1
@@ -86,7 +98,7 @@ impl<'a> Table<'a> {
         let (count, width) = (cells.len(), self.width);
         let fits = count >= width && cells[width..].iter().all(|cell| cell.is_empty());
         if !fits && !self.is_empty_row(row) {
-            refuse!("line {} has {count} cells, but the table has {width} columns", self.line(row));
+            refuse!("the table has {width} columns, but line {} has {count}", self.line(row));
         }
         cells.resize(width, Cow::default());
         Ok(cells)

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use tutelage_core::Dense;
 
-use super::cell::{DecimalMark, is_number, number};
+use super::cell::{DecimalMark, is_number, is_word, number};
 use super::{Separator, Table};
 use crate::buffer::zeroed;
 use crate::error::{Fault, Parsed, fault, quoted, refuse};
@@ -101,12 +101,14 @@ impl<'a> Table<'a> {
             return fault!("line {} is empty", self.line(row));
         };
         let place = self.place(row, column);
+        let last = self.rows.last().and_then(|row| self.separator.cells(row).nth(column));
+        let is_text_column = self.width > 1 && last.is_some_and(|cell| is_word(&cell));
         match (word, quoted(cell)) {
             (Some(_), text) if is_number(cell) => {
                 fault!("{place}: {text} has another decimal mark than the cells before it")
             }
-            (Some(_), text) if self.width > 1 => {
-                fault!("{place}: {text} is not a number (to choose columns, write FILE:2..5)")
+            (Some(_), text) if is_text_column => {
+                fault!("{place}: {text} is not a number; choose the columns, as in FILE:2..5")
             }
             (Some(_), text) => fault!("{place}: {text} is not a number"),
             _ if cell.is_empty() => fault!("{place} is empty"),

@@ -1,6 +1,7 @@
 //! Labels, bags and captions in text files.
 
-use tutelage_io::Reader;
+use tutelage_core::Memory;
+use tutelage_io::{Reader, describe};
 
 use crate::{Folder, assert_refused, spelled};
 
@@ -16,6 +17,9 @@ fn a_line_is_a_label_however_it_was_saved() {
         ("txt", "beach party\ncafé au lait\n", None),
         ("txt", "\u{feff}beach party \r\n\r\n café au lait\r\n\r\n", None),
         ("csv", "Label\n\"beach party\"\ncafé au lait", None),
+        ("csv", "Queries\nMay 2024\n\nlabel\nbeach party\ncafé au lait", None),
+        ("csv", "sep=,\nlabel\nbeach party\ncafé au lait", None),
+        ("txt", "beach\u{a0}party\ncafe\u{301} au lait", None),
         ("csv", "query\nbeach party\ncafé au lait", Some("query")),
         ("csv", "Queries\n\nmy query\nbeach party\ncafé au lait", Some("my query")),
         ("csv", ",0\n0,beach party\n1,café au lait", None),
@@ -37,6 +41,7 @@ fn labels_are_the_users_own_values() {
     let read = |text| labels("txt", text, None).unwrap();
     assert_eq!(read("1\n1.0\n+1\n1e0\n-1.000000e+00"), ["1", "1", "1", "1", "-1"]);
     assert_eq!(read("0.1\n0.10000001\n"), ["0.1", "0.10000001"]);
+    assert_eq!(read("n\n\ny\n\ny\n"), ["n", "y", "y"]);
     assert_eq!(read("none\n1\n2\n"), ["none", "1", "2"]);
     assert_eq!(read("#tbt\n#food\nplain"), ["#tbt", "#food", "plain"]);
     assert_eq!(read("# digits\n5\n8\n"), ["5", "8"]);
@@ -56,8 +61,16 @@ fn a_matrix_of_zeros_and_ones_gives_several_labels_a_row() {
 fn doubtful_labels_are_refused() {
     assert_refused(labels("csv", "rank,query\n1,cat\n2,dog", None), &["\"rank\", \"query\""]);
     assert_refused(labels("csv", "a,query\n1,cat\n2,\n", Some("query")), &["row 2 has no label"]);
+    assert_refused(labels("csv", "cat,dog\n1,0\n,1", None), &["line 3, column 1"]);
     assert_refused(labels("txt", "1\nnan\n", None), &["row 2"]);
     assert_refused(labels("txt", "cat\ndog\n", Some("query")), &["query"]);
+}
+
+#[test]
+fn a_list_of_sentences_is_not_described_as_a_table() {
+    let folder = Folder::new();
+    let found = describe(&folder.file("txt", "our big day\nfun at sea\n"), Memory::default());
+    assert_eq!(found.map(|found| (found.rows, found.columns)).unwrap(), (Some(2), Some(1)));
 }
 
 #[test]

@@ -95,8 +95,8 @@ fn bad_or_ambiguous_tables_are_refused_with_the_place() {
         (b"1,2\n3,nan\n", &["line 2", "finite"]),
         (b"1,2\n3,1e999\n", &["line 2", "finite"]),
         (b"1,2\n#DIV/0!,4\n5,6", &["line 2", "#DIV/0!"]),
-        (b"1,2,3\n4,5\n6,7,8\n", &["line 2 has 2 cells"]),
-        (b"1,2\n3,4,5\n6,7\n", &["line 2 has 3 cells"]),
+        (b"1,2,3\n4,5\n6,7,8\n", &["3 columns, but line 2 has 2"]),
+        (b"1,2\n3,4,5\n6,7\n", &["2 columns, but line 2 has 3"]),
         (b"1,234\t5\n6\t7\n", &["\"1,234\"", "thousands"]),
         (b"0,5;1\n1.234;2\n", &["line 2", "decimal mark"]),
         (b"0,1,2\n5,6,7\n", &["line 1", "pandas"]),
@@ -125,7 +125,9 @@ fn only_whole_rows_of_a_view_may_be_missing() {
 fn weights_are_one_column() {
     let folder = Folder::new();
     let weights = |text| Reader::default().weights(&folder.file("csv", text));
-    for text in ["0.5\n2\n", "weight\n0.5\n2\n", ",w\n0,0.5\n1,2\n", "0.5,2"] {
+    for text in
+        ["0.5\n2\n", "weight\n0.5\n2\n", "Survey\n\nWeight\n0.5\n2", ",w\n0,0.5\n1,2\n", "0.5,2"]
+    {
         assert_eq!(weights(text).unwrap(), [0.5, 2.0], "{text}");
     }
     assert_refused(weights("0,5\n2,0\n"), &["2 columns"]);
