@@ -3,6 +3,9 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use clap::{Command, CommandFactory};
+
+use crate::Cli;
 use crate::layout::printable;
 
 const BAD_INPUT: u8 = 2;
@@ -22,9 +25,20 @@ pub(crate) fn report(error: &anyhow::Error) -> ExitCode {
     if of_system.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
+    let dashes = match error.downcast_ref() {
+        Some(tutelage_core::Error::Setting { name, .. }) if is_option(&Cli::command(), name) => {
+            "--"
+        }
+        _ => "",
+    };
     // If this fails too, there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "error: {}", printable(&format!("{error:#}")));
+    let _ = writeln!(io::stderr(), "error: {dashes}{}", printable(&format!("{error:#}")));
     let is_bad_input = of_files.is_some_and(tutelage_io::Error::is_bad_input)
         || error.downcast_ref().is_some_and(tutelage_core::Error::is_bad_input);
     if is_bad_input { BAD_INPUT.into() } else { ExitCode::FAILURE }
+}
+
+fn is_option(command: &Command, name: &str) -> bool {
+    command.get_arguments().any(|argument| argument.get_long() == Some(name))
+        || command.get_subcommands().any(|command| is_option(command, name))
 }

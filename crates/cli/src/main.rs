@@ -11,7 +11,7 @@ use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Arg, Parser};
 
 use crate::commands::Command;
 use crate::console::Console;
@@ -19,13 +19,12 @@ use crate::console::Console;
 const ARRAYS: &str = "\
 An ARRAY is FILE or FILE:PART, in .npy, .npz, .mat, LIBSVM, CSV or similar text. PART names a \
 variable (clips.mat:X, clips.mat:X/2) or columns (clips.csv:query, clips.csv:3..). Add :transpose \
-if the samples are in columns.
-
-To try it out: tutelage example demo";
+if the samples are in columns.";
 
 /// Learns classifiers from noisily labelled web video
 #[derive(Debug, Parser)]
-#[command(name = "tutelage", version, after_help = ARRAYS, max_term_width = 100)]
+#[command(name = "tutelage", version, max_term_width = 100, mut_subcommands = explain_arrays)]
+#[command(after_help = "To try it out: tutelage example demo")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -48,6 +47,14 @@ struct Common {
     /// Print one JSON object
     #[arg(long, global = true)]
     json: bool,
+}
+
+/// Ends the help of each command that takes an array with how to name one.
+fn explain_arrays(command: clap::Command) -> clap::Command {
+    let is_array = |name: &clap::builder::Str| name.ends_with("ARRAY");
+    let takes_arrays =
+        command.get_arguments().filter_map(Arg::get_value_names).flatten().any(is_array);
+    if takes_arrays { command.after_help(ARRAYS) } else { command.mut_subcommands(explain_arrays) }
 }
 
 // Ctrl-C needs no handler: it ends the process at once, and files are only replaced atomically.

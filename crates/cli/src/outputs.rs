@@ -19,7 +19,7 @@ pub(crate) fn check_outputs<'a>(
         if !is_device && in_use.contains(&identity(output)) {
             let output = output.display();
             return Err(misuse(format!(
-                "{output} is named twice, and writing it would lose the other"
+                "{output} is named twice: writing it would replace an input or another output"
             )));
         }
         ensure_writable(output)?;

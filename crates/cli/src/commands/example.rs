@@ -64,7 +64,11 @@ fn files(seed: u64) -> Vec<(String, &'static str, Content)> {
     let views = venues.views.iter().flat_map(|(name, rows)| {
         [
             (format!("venues/{name}.npy"), "one view of the videos", matrix(rows.select(&train))),
-            (format!("venues/test-{name}.npy"), "", matrix(rows.select(&test))),
+            (
+                format!("venues/test-{name}.npy"),
+                "the same for held-out videos",
+                matrix(rows.select(&test)),
+            ),
         ]
     });
     fixed

@@ -7,7 +7,7 @@ use crate::arguments::{MemoryArgument, one_of};
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Settings (whatever is left open is chosen from the data)")]
 pub(crate) struct Settings {
-    /// How wrong labels are dealt with [default: auto]
+    /// How wrong labels are dealt with. `auto`, the default, tries the others on held-out rows
     #[arg(long, value_parser = one_of::<Method>(Method::NAMES))]
     method: Option<Method>,
     /// The published method and settings, with no scaling, search or calibration
