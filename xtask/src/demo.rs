@@ -23,6 +23,17 @@ const STEPS: &[(&str, &[&str])] = &[
             "evaluate --model events.model --features test-features.npy --labels test-labels.txt",
         ],
     ),
+    (
+        "A dictionary learns venues from three views and a tree of classes",
+        &[
+            "dict train --view visual=venues/visual.npy --view audio=venues/audio.npy \
+             --view text=venues/text.npy --labels venues/labels.txt --tree venues/tree.txt \
+             --model venues.model",
+            "evaluate --model venues.model --view visual=venues/test-visual.npy \
+             --view audio=venues/test-audio.npy --view text=venues/test-text.npy \
+             --labels venues/test-labels.txt",
+        ],
+    ),
 ];
 
 pub(crate) fn run(sh: &Shell) -> Result<()> {

@@ -81,19 +81,24 @@ fn usual_split(run: &Run, tasks: &[Task]) -> Result<(Table, Chart)> {
 }
 
 fn three_rows_a_class(run: &Run, tasks: &[Task]) -> Result<Table> {
-    let title = "With 3 training rows a class: the mean number of edges from a prediction to the truth, \
-                 and how many more that is than with the true tree.";
-    let mut table = Table::new(title, "Default, with", 3);
+    let title = "The default with 3 training rows a class, over four draws a seed. Distance is the \
+                 mean number of edges of the true tree from a prediction to the truth.";
+    let mut table = Table::new(title, "Data and tree", 2);
     for task in tasks {
         for seed in 0..DRAWS * run.seeds().end {
             let (rows, options) = (task.few_rows(seed)?, Options { seed, ..Options::default() });
+            let mut with_true_tree = None;
             for (name, tree) in TREES {
-                let (_, distance, _) =
-                    fit(run, task, &format!("Default, {name}"), &rows, (ALL, tree), &options)?;
-                table.add(name, task.name, distance);
+                let (model, row) = (format!("Default, {name}"), format!("{}, {name}", task.name));
+                let (accuracy, distance, _) = fit(run, task, &model, &rows, (ALL, tree), &options)?;
+                table.add(&row, "Accuracy (%)", accuracy);
+                table.add(&row, "Distance", distance);
+                match with_true_tree {
+                    None => with_true_tree = Some(distance),
+                    Some(base) => table.add(&row, "Longer by (%)", 100.0 * (distance / base - 1.0)),
+                }
             }
         }
-        table.add_gain_column(&format!("{}, more", task.name), task.name, TREES[0].0);
     }
     Ok(table)
 }
