@@ -20,7 +20,7 @@ pub(super) const EXPERIMENT: Experiment = Experiment {
 };
 
 const SIZES: [usize; 4] = [40, 60, 80, 100];
-const WIDTHS: [f64; 5] = [0.125, 0.25, 0.5, 1.0, 2.0];
+const WIDTHS: [f64; 5] = [0.25, 0.5, 1.0, 2.0, 4.0];
 const COSTS: [f64; 4] = [0.1, 1.0, 10.0, 100.0];
 const SLACK_PENALTIES: [f64; 4] = [0.01, 0.1, 1.0, 10.0];
 

@@ -13,7 +13,7 @@ pub(super) const EXPERIMENT: Experiment = Experiment {
     name: "web-noise",
     about: "The 16 methods, `teacher` and `auto`, under simulated search noise",
     data: &["wikipedia", "ccv", "scene15"],
-    seeds: 5,
+    seeds: 8,
     measure,
 };
 
