@@ -1,16 +1,18 @@
 //! How likely each training row's label is to be wrong.
 
 use tutelage_core::{Dense, Features, Monitor, Result};
-use tutelage_mil::kernel_mean_matching;
+use tutelage_mil::{Kernel, kernel_mean_matching};
 
 use crate::candidate::Candidate;
 use crate::fit::{Fit, row_weights};
 use crate::problem::Problem;
-use crate::space::Space;
+use crate::space::{Space, spaced};
 use crate::{AuditRow, Method, Options, teacher};
 
 /// The most that a row's domain weight may be, where the mean is 1.
 const MOST_WEIGHT: f64 = 10.0;
+/// The rows of each domain that are matched at one time.
+const PART: usize = 1000;
 
 /// The teacher's verdict on every label, the background's too, the most suspect row first.
 /// A row with several labels is listed with its most suspect one.
@@ -46,7 +48,17 @@ pub(crate) fn audit(
     Ok(rows)
 }
 
+/// Kernel mean matching. Large data are dealt into parts, each matched to the target on its own,
+/// so that the time grows only as the rows do.
 fn matching_weights(space: &Space, target: &Features, monitor: &Monitor) -> Result<Vec<f64>> {
     let (kernel, rows) = (space.features.kernel, &space.features.rows);
-    kernel_mean_matching(kernel, rows, target, MOST_WEIGHT, space.gram.memory, monitor)
+    let target = target.select(&spaced(target.rows(), PART).collect::<Vec<_>>());
+    let parts = if kernel == Kernel::Precomputed { 1 } else { rows.rows().div_ceil(PART) };
+    let matched = |first| {
+        monitor.report("domain weights", first, parts)?;
+        let part = rows.select(&(first..rows.rows()).step_by(parts).collect::<Vec<_>>());
+        kernel_mean_matching(kernel, &part, &target, MOST_WEIGHT, space.gram.memory, monitor)
+    };
+    let weights = (0..parts).map(matched).collect::<Result<Vec<_>>>()?;
+    Ok((0..rows.rows()).map(|row| weights[row % parts][row / parts]).collect())
 }

@@ -26,6 +26,7 @@ pub(crate) fn explore(
     options: &Options,
     monitor: &Monitor,
 ) -> Result<()> {
+    search.ignore_doubted(problem, options, monitor)?;
     let mut scout = Candidate::new(problem, options, Method::Ridge);
     if !scout.is_ridge_exact || needs_dual(problem, options) {
         scout.options.method = Some(Method::Svm);
@@ -38,9 +39,9 @@ pub(crate) fn explore(
 
 /// Whether only the dual QP can use what the user gave.
 fn needs_dual(problem: &Problem, options: &Options) -> bool {
-    let cannot_guess = options.kernel == Some(KernelKind::Precomputed) || problem.task.several;
+    let is_precomputed = options.kernel == Some(KernelKind::Precomputed);
     let sets_reweighting = options.c_domain.or(options.mmd_weight).is_some();
-    problem.target.is_some() && (sets_reweighting || (cannot_guess && options.kernel.is_some()))
+    problem.target.is_some() && (sets_reweighting || is_precomputed)
 }
 
 fn choose_kernel(

@@ -10,7 +10,7 @@ use tutelage_core::{Error, Monitor, Result};
 use tutelage_eval::{Interval, search, stratified_folds};
 
 use crate::evaluation::mean;
-use crate::held_out::{HeldOut, MEASURE, Scored, Split, Splits};
+use crate::held_out::{HeldOut, Scored, Split, Splits};
 use crate::job::Job;
 use crate::problem::Problem;
 use crate::{ClassReport, Method, Options, TrainingData};
@@ -134,7 +134,7 @@ pub fn compare(data: &TrainingData, options: &Options, monitor: &Monitor) -> Res
     notes.extend(limits(&problem, &splits));
     let unit = if problem.bags.is_some() { "bags" } else { "rows" };
     Ok(Comparison {
-        measure: MEASURE.into(),
+        measure: "mean average precision".into(),
         tested_on: match &test {
             Some(test) => format!("{} validation rows", test.features.rows()),
             None => format!("{} folds of the training {unit}", splits.folds.len()),
@@ -287,10 +287,10 @@ fn findings(runs: &[Run]) -> Vec<String> {
 
 fn limits(problem: &Problem, splits: &Splits) -> Vec<String> {
     let mut notes = Vec::new();
-    if splits.rows < problem.rows() {
+    if splits.rows.len() < problem.rows() {
         notes.push(format!(
             "A sample of {} of the {} training rows took part.",
-            splits.rows,
+            splits.rows.len(),
             problem.rows()
         ));
     }

@@ -10,7 +10,7 @@ use crate::candidate::Candidate;
 use crate::problem::Problem;
 use crate::scaling::Scaling;
 use crate::space::Space;
-use crate::{BagScore, ClassReport, LowRank, Method, Options, margins, regression, teacher};
+use crate::{BagScore, ClassReport, LowRank, Method, Options, Shift, margins, regression, teacher};
 
 /// A fitted candidate.
 pub(crate) struct Fit {
@@ -24,6 +24,8 @@ pub(crate) struct Fit {
     pub low_rank: Option<LowRank>,
     /// What the MMD term made of the training rows, on average over the classes.
     pub domain_weights: Option<Vec<f64>>,
+    /// The MMD in that term, if there was one.
+    pub shift: Option<Shift>,
 }
 
 /// The labels and weights that the candidates of one space learn from.

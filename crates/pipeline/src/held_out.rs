@@ -4,12 +4,11 @@ use tutelage_core::{Bags, Dense, Error, Features, Monitor, Result, ensure_count}
 use tutelage_eval::{Fold, Ranking, stratified_folds, stratified_sample};
 
 use crate::evaluation::mean;
-use crate::problem::Problem;
+use crate::fit::Fit;
+use crate::problem::{Problem, select};
 use crate::task::Task;
 use crate::{Columns, Validation};
 
-/// The name of the measure that [`Scored::measure`] gives.
-pub(crate) const MEASURE: &str = "mean average precision";
 /// The rows or bags that a sample keeps of even the rarest class.
 const LEAST_OF_A_CLASS: usize = 30;
 /// Up to this many rows or bags are split five ways, and more three ways.
@@ -33,7 +32,7 @@ pub(crate) struct Splits<'a> {
     validation: Option<&'a HeldOut<'a>>,
     pub folds: Vec<Fold>,
     /// The training rows that take part.
-    pub rows: usize,
+    pub rows: Vec<usize>,
 }
 
 /// One fold's two sides. Classes that its training rows cannot teach are not in its task.
@@ -107,26 +106,17 @@ impl<'a> Splits<'a> {
         let strata = problem.strata()?;
         let sample =
             stratified_sample(&strata, problem.bags.as_ref(), most, LEAST_OF_A_CLASS, seed)?;
-        let rows = sample.len();
         if validation.is_some() {
-            return Ok(Self {
-                problem,
-                validation,
-                folds: vec![Fold { train: sample, test: Vec::new() }],
-                rows,
-            });
+            let folds = vec![Fold { train: sample.clone(), test: Vec::new() }];
+            return Ok(Self { problem, validation, folds, rows: sample });
         }
         let bags = problem.bags.as_ref().map(|bags| bags.select(&sample));
-        let count = if bags.as_ref().map_or(rows, |bags| bags.ids().len()) <= FEW { 5 } else { 3 };
-        let mut folds = stratified_folds(
-            &crate::problem::select(&strata, &sample),
-            bags.as_ref(),
-            count,
-            seed,
-        )?;
+        let units = bags.as_ref().map_or(sample.len(), |bags| bags.ids().len());
+        let count = if units <= FEW { 5 } else { 3 };
+        let mut folds = stratified_folds(&select(&strata, &sample), bags.as_ref(), count, seed)?;
         let places = folds.iter_mut().flat_map(|fold| fold.train.iter_mut().chain(&mut fold.test));
         places.for_each(|place| *place = sample[*place]);
-        Ok(Self { problem, validation, folds, rows })
+        Ok(Self { problem, validation, folds, rows: sample })
     }
 
     pub(crate) fn is_validated(&self) -> bool {
@@ -160,7 +150,7 @@ impl Split<'_> {
     }
 
     /// Scores the held-out rows with a fit to the training rows.
-    pub(crate) fn score(&self, fit: &crate::fit::Fit, monitor: &Monitor) -> Result<Scored> {
+    pub(crate) fn score(&self, fit: &Fit, monitor: &Monitor) -> Result<Scored> {
         let HeldOut { features, bags, truth, weights } = &self.test;
         let learned = fit.score(features, bags.as_ref(), monitor)?;
         let score = |row, class: usize| {
@@ -186,5 +176,13 @@ impl Scored {
     /// The mean average precision of the `kept` rows, if it is defined.
     pub(crate) fn measure(&self, kept: impl Fn(usize) -> bool) -> Option<f64> {
         mean(self.rankings(kept).filter_map(|ranking| ranking.average_precision()))
+    }
+
+    /// The average precision of all classes' scores for the `kept` rows, ranked together. Unlike
+    /// each class's own, it falls if the scores are not comparable, as choosing a label needs.
+    pub(crate) fn pooled_measure(&self, kept: impl Fn(usize) -> bool) -> Option<f64> {
+        let rows = (0..self.scores.rows()).filter(|&row| kept(row));
+        let pairs = rows.flat_map(|row| self.scores.row(row).iter().zip(self.truth.row(row)));
+        Ranking::new(pairs.map(|(&score, &truth)| (score, truth))).average_precision()
     }
 }

@@ -28,7 +28,6 @@ pub(crate) struct Outcome {
     pub fit: Fit,
     pub calibration: Option<Calibration>,
     pub search: Option<SearchReport>,
-    pub shift: Option<Shift>,
     /// Whether the target rows were tested, and found to be like the training rows.
     pub is_target_alike: bool,
     /// The note on classifiers whose training scores have one sign.
@@ -72,7 +71,7 @@ impl Job<'_> {
             (None, Some(_)) => after(&found.weights, &target)?,
             (None, None) => found.mmd,
         };
-        outcome.shift = Some(Shift { mmd_before: found.mmd, mmd_after });
+        outcome.fit.shift = Some(Shift { mmd_before: found.mmd, mmd_after });
         outcome.is_target_alike = !found.is_shifted;
         Ok(outcome)
     }
@@ -136,13 +135,6 @@ impl Job<'_> {
         let fit = fit(problem, &chosen, monitor)?;
         let threshold = calibration.map_or(0.0, |calibration| calibration.threshold);
         let one_sided = notes::one_sided(problem, &fit, threshold, monitor)?;
-        Ok(Outcome {
-            fit,
-            calibration,
-            search: report,
-            shift: None,
-            is_target_alike: false,
-            one_sided,
-        })
+        Ok(Outcome { fit, calibration, search: report, is_target_alike: false, one_sided })
     }
 }

@@ -2,14 +2,15 @@
 
 use tutelage_core::{Dense, Error, Monitor, Result};
 use tutelage_mil::{
-    self as mil, ClassFit, Costs, KernelSettings, Quota, Settings, Trainer, TrainingSet,
+    self as mil, ClassFit, Costs, Kernel, KernelSettings, Quota, Settings, Trainer, TrainingSet,
 };
 
 use crate::candidate::Candidate;
+use crate::evaluation::mean;
 use crate::fit::Fit;
 use crate::problem::Problem;
 use crate::space::Space;
-use crate::{ClassReport, LowRank, Method, Options, PrivilegedRows};
+use crate::{ClassReport, LowRank, Method, Options, PrivilegedRows, Shift};
 
 /// The weight that a row keeps when the teacher has no trust in it.
 const LEAST_TRUST: f64 = 1e-3;
@@ -173,10 +174,10 @@ fn gather(
         objective: fit.objective,
         trace: fit.trace.clone(),
     };
-    let mean_weight = |row: usize| {
-        let own = fits.iter().flat_map(|fit| &fit.domain_weights).map(|weights| weights[row]);
-        own.sum::<f64>() / fits.len() as f64
-    };
+    let mean_weight =
+        |row: usize| mean(fits.iter().flat_map(|fit| &fit.domain_weights).map(|own| own[row]));
+    let mmd = |end: usize| mean(fits.iter().flat_map(|fit| fit.mmd).map(|mmd| mmd[end]));
+    let shift = mmd(0).zip(mmd(1)).filter(|_| space.features.kernel != Kernel::Precomputed);
     let functions = trainer.expansion(fits)?;
     Ok(Fit {
         name: name(candidate, settings, space.target.is_some()),
@@ -184,10 +185,8 @@ fn gather(
         scaling: space.features.scaling.clone(),
         classes: fits.iter().zip(&problem.task.classes).map(report).collect(),
         low_rank: trainer.gram().kept().map(|kept| LowRank { rank: functions.points(), kept }),
-        domain_weights: space
-            .target
-            .is_some()
-            .then(|| (0..problem.rows()).map(mean_weight).collect()),
+        domain_weights: (0..problem.rows()).map(mean_weight).collect(),
+        shift: shift.map(|(mmd_before, mmd_after)| Shift { mmd_before, mmd_after }),
         functions,
     })
 }

@@ -54,7 +54,7 @@ fn unused_inputs(data: &TrainingData, problem: &Problem, outcome: &Outcome) -> V
             None => "The target rows show no shift beyond chance and the classes' shares, so they were not used.",
         });
     } else if data.target.is_some()
-        && outcome.shift.is_none()
+        && outcome.fit.shift.is_none()
         && outcome.fit.domain_weights.is_none()
     {
         notes.push(

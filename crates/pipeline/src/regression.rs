@@ -69,6 +69,7 @@ pub(crate) fn fit_each(
                 classes: reports(problem, &fit, &targets),
                 low_rank: gram.kept().map(|kept| LowRank { rank: functions.points(), kept }),
                 domain_weights: None,
+                shift: None,
                 scaling: space.features.scaling.clone(),
                 functions,
                 settings,

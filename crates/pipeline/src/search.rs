@@ -1,15 +1,16 @@
 //! Trying candidates on held-out rows.
 
 use tutelage_core::{Dense, Error, Monitor, Result};
+use tutelage_eval::Fold;
 
 use crate::calibration::Calibration;
 use crate::candidate::Candidate;
 use crate::evaluation::mean;
 use crate::fit::{Fit, fit_each};
-use crate::held_out::{HeldOut, MEASURE, Scored, Split, Splits};
+use crate::held_out::{HeldOut, Scored, Split, Splits};
 use crate::problem::Problem;
 use crate::task::Task;
-use crate::{Options, SearchReport, Trial};
+use crate::{Options, SearchReport, Trial, teacher};
 
 /// The training rows that a search uses, however many there are.
 const ROWS: usize = 2400;
@@ -17,7 +18,16 @@ const ROWS: usize = 2400;
 /// The candidates tried so far on one set of splits.
 pub(crate) struct Search<'a> {
     splits: Splits<'a>,
+    /// The rows, ascending, whose labels are too doubtful to judge a candidate by.
+    doubted: Vec<usize>,
     tried: Vec<Tried>,
+}
+
+/// One candidate on one fold.
+struct Attempt {
+    description: String,
+    score: Option<f64>,
+    scored: Scored,
 }
 
 struct Tried {
@@ -34,7 +44,22 @@ impl<'a> Search<'a> {
         validation: Option<&'a HeldOut>,
         seed: u64,
     ) -> Result<Self> {
-        Ok(Self { splits: Splits::new(problem, validation, ROWS, seed)?, tried: Vec::new() })
+        let splits = Splits::new(problem, validation, ROWS, seed)?;
+        Ok(Self { splits, doubted: Vec::new(), tried: Vec::new() })
+    }
+
+    /// Stops judging by held-out rows whose labels the privileged view doubts. Otherwise the
+    /// candidate that best repeats a search engine's mistakes would win.
+    pub(crate) fn ignore_doubted(
+        &mut self,
+        problem: &Problem,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Result<()> {
+        if !self.splits.is_validated() && problem.bags.is_none() {
+            self.doubted = teacher::doubted(problem, &self.splits.rows, options, monitor)?;
+        }
+        Ok(())
     }
 
     /// Tries the candidates that are new. Neighbours share what kernels and solutions they can.
@@ -59,26 +84,23 @@ impl<'a> Search<'a> {
             Ok(split)
         };
         let quiet = monitor.silent();
-        let run = |split: &mut Split, _: &_, group: &&[Candidate]| try_group(split, group, &quiet);
+        let run = |split: &mut Split, fold: &Fold, group: &&[Candidate]| {
+            let is_doubted = |row| self.doubted.binary_search(row).is_ok();
+            try_group(split, group, &|at| !fold.test.get(at).is_some_and(is_doubted), &quiet)
+        };
         let trials = tutelage_eval::search(&groups, &self.splits.folds, monitor, prepare, run)?;
 
         for (group, folds) in groups.into_iter().zip(trials.outcomes) {
             let mut folds: Vec<_> = folds.into_iter().map(Vec::into_iter).collect();
             for candidate in group {
-                let outcomes: Option<Vec<_>> = {
-                    let each: Vec<_> = folds.iter_mut().filter_map(Iterator::next).collect();
-                    each.into_iter().collect()
-                };
-                let (names, folds): (Vec<String>, Vec<Scored>) =
-                    outcomes.into_iter().flatten().unzip();
+                let own: Vec<_> = folds.iter_mut().filter_map(Iterator::next).collect();
+                let own = own.into_iter().collect::<Option<Vec<_>>>().unwrap_or_default();
+                let description = own.first().map(|attempt| attempt.description.clone());
                 self.tried.push(Tried {
-                    description: names
-                        .into_iter()
-                        .next()
-                        .unwrap_or_else(|| candidate.method().to_string()),
-                    score: mean(folds.iter().filter_map(|fold| fold.measure(|_| true))),
+                    description: description.unwrap_or_else(|| candidate.method().to_string()),
+                    score: mean(own.iter().filter_map(|attempt| attempt.score)),
                     candidate: candidate.clone(),
-                    folds,
+                    folds: own.into_iter().map(|attempt| attempt.scored).collect(),
                 });
             }
         }
@@ -115,8 +137,8 @@ impl<'a> Search<'a> {
             score: tried.score.unwrap_or(f64::NAN),
         };
         (self.tried.len() > 1).then(|| SearchReport {
-            measure: MEASURE.into(),
-            rows: self.splits.rows,
+            measure: "average precision".into(),
+            rows: self.splits.rows.len(),
             folds: self.splits.folds.len(),
             trials: self.tried.iter().map(trial).collect(),
             chosen: self.winner(),
@@ -124,19 +146,24 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Each candidate's description and scores, or `None` where it did not converge. A fold that can
-/// teach nothing gives an empty list.
+/// Each candidate's attempt, judged by the `kept` held-out rows, or `None` where it did not
+/// converge. A fold that can teach nothing gives an empty list.
 fn try_group(
     split: &Split,
     group: &[Candidate],
+    kept: &dyn Fn(usize) -> bool,
     monitor: &Monitor,
-) -> Result<Vec<Option<(String, Scored)>>> {
+) -> Result<Vec<Option<Attempt>>> {
     if !split.is_learnable() {
         return Ok(Vec::new());
     }
     let outcome = |fit: Result<Fit>| match fit {
         Ok(fit) => {
-            Ok(Some((describe(&fit, split.training.bags.is_some()), split.score(&fit, monitor)?)))
+            let scored = split.score(&fit, monitor)?;
+            let measures = scored.measure(kept).zip(scored.pooled_measure(kept));
+            let score = measures.map(|(by_class, pooled)| by_class.midpoint(pooled));
+            let description = describe(&fit, split.training.bags.is_some());
+            Ok(Some(Attempt { description, score, scored }))
         }
         Err(Error::NotConverged(_)) => Ok(None),
         Err(error) => Err(error),

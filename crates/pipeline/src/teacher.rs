@@ -8,8 +8,10 @@
 use tutelage_core::{Dense, Memory, Monitor, Result};
 use tutelage_linalg::{GramSettings, Ridge};
 
-use crate::problem::select;
-use crate::space::Space;
+use crate::candidate::Candidate;
+use crate::problem::{Problem, select};
+use crate::space::{Embedding, Space};
+use crate::{Method, Options};
 
 const ROUNDS: usize = 4;
 /// The judges' ridge penalty, in units of their kernel's variance.
@@ -31,7 +33,38 @@ pub(crate) fn trust(
     monitor: &Monitor,
 ) -> Result<Dense<'static, f64>> {
     let views: Vec<_> = [&space.features].into_iter().chain(&space.privileged).collect();
-    let settings = GramSettings { memory: Memory(space.gram.memory.0 / views.len()), ..space.gram };
+    trust_of(&views, &space.gram, positives, weights, monitor)
+}
+
+/// Those of `rows` that have a label which the privileged view, on its own, takes to be wrong.
+pub(crate) fn doubted(
+    problem: &Problem,
+    rows: &[usize],
+    options: &Options,
+    monitor: &Monitor,
+) -> Result<Vec<usize>> {
+    let has_view = |&row: &usize| problem.privileged.as_ref().is_some_and(|view| view.present[row]);
+    let rows: Vec<_> = rows.iter().copied().filter(has_view).collect();
+    if rows.is_empty() {
+        return Ok(rows);
+    }
+    let part = problem.select(&rows);
+    let space = Space::new(&part, &Candidate::new(&part, options, Method::Teacher), true)?;
+    let (views, positives) = (Vec::from_iter(&space.privileged), part.positives()?);
+    let trust = trust_of(&views, &space.gram, &positives, &part.row_weights(), monitor)?;
+    let is_doubted =
+        |&at: &usize| (0..trust.rows()).any(|c| positives.row(c)[at] - trust.row(c)[at] > 0.5);
+    Ok((0..rows.len()).filter(is_doubted).map(|at| rows[at]).collect())
+}
+
+fn trust_of(
+    views: &[&Embedding],
+    gram: &GramSettings,
+    positives: &Dense<f64>,
+    weights: &[f64],
+    monitor: &Monitor,
+) -> Result<Dense<'static, f64>> {
+    let settings = GramSettings { memory: Memory(gram.memory.0 / views.len()), ..*gram };
     let grams = views.iter().map(|view| {
         Ridge::gram(view.kernel, &view.rows, view.present.as_deref(), &settings, monitor)
     });
@@ -84,8 +117,7 @@ fn explained(targets: &[f64], scores: &[f64]) -> f64 {
 /// Updates one class's trust. If its rows lend each other no support, none is doubted more than
 /// another.
 fn revise(trust: &mut [f64], positives: &[f64], scores: &[f64]) {
-    let rows = || (0..trust.len()).filter(|&row| positives[row] > 0.0);
-    let rows: Vec<_> = rows().collect();
+    let rows: Vec<_> = (0..trust.len()).filter(|&row| positives[row] > 0.0).collect();
     let mean = rows.iter().map(|&row| scores[row]).sum::<f64>() / rows.len() as f64;
     if rows.len() > 2 && mean > 0.0 {
         rows.into_iter().for_each(|row| trust[row] = (scores[row] / mean).clamp(0.0, 1.0));

@@ -71,7 +71,7 @@ fn run(
     let outcome = job.run(&problem, monitor)?;
 
     let notes = notes::explain(data, options, &problem, &outcome);
-    let Outcome { fit, calibration, search, shift, .. } = outcome;
+    let Outcome { fit, calibration, search, .. } = outcome;
     let audit =
         options.audit.then(|| audit::audit(&problem, options, &fit, monitor)).transpose()?;
     let report = Report {
@@ -81,7 +81,7 @@ fn run(
         classes: fit.classes.clone(),
         settings: fit.settings.clone(),
         search,
-        shift,
+        shift: fit.shift,
         low_rank: fit.low_rank,
         notes,
     };

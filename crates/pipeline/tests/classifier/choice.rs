@@ -1,0 +1,86 @@
+//! Searching and comparing.
+
+use tutelage_pipeline::{KernelKind, Scale, Validation, Verdict, compare, train_best};
+
+use super::*;
+
+#[test]
+fn auto_keeps_what_the_user_set_and_its_settings_repeat_the_model() {
+    let data = captioned(&WebSearch::generate(30, 6, 0));
+    let given = Options { c: Some(0.7), scale: Some(Scale::L2), ..Options::default() };
+    let chosen = fit(&data, &given);
+    assert_eq!((chosen.report.settings.c, chosen.report.settings.scale), (given.c, given.scale));
+    let search = chosen.report.search.as_ref().unwrap();
+    assert!(search.trials.iter().all(|trial| trial.score <= search.trials[search.chosen].score));
+
+    let rows = data.features.values.to_dense();
+    assert_alike(
+        &predict(&fit(&data, &chosen.report.settings), &rows),
+        &predict(&chosen, &rows),
+        1e-2,
+    );
+}
+
+#[test]
+fn auto_sharpens_the_kernel_for_a_fine_pattern() {
+    let rows = Dense::from_fn(400, 1, |row, _| row as f64);
+    let names: Vec<_> = (0..400).map(|row| ["dark", "light"][row / 20 % 2]).collect();
+    let data = TrainingData::new(table(&rows), labels(&names));
+    let accuracy = |method| judge(&fit(&data, &with(method)), &rows, &names).accuracy;
+    assert!(accuracy(Method::Svm) < 0.7 && accuracy(Method::Auto) > 0.9);
+}
+
+#[test]
+fn a_users_grid_is_judged_on_the_validation_rows() {
+    let [web, clean] = halves(&WebSearch::generate(60, 6, 1));
+    let mut data = plain(&web);
+    data.validation = Some(Validation {
+        features: table(&clean.features),
+        labels: labels(&clean.truth),
+        bags: None,
+    });
+    let grid = [300.0, 0.1].map(|gamma| Options { gamma: Some(gamma), ..with(Method::Svm) });
+    let trained = train_best(&data, &grid, &Monitor::default()).unwrap();
+
+    let search = trained.report.search.as_ref().unwrap();
+    assert_eq!((search.folds, search.chosen, trained.report.settings.gamma), (1, 1, Some(0.1)));
+    let score = judge(&trained, &clean.features, &clean.truth).mean_average_precision.unwrap();
+    assert!((search.trials[1].score - score).abs() < 0.02);
+
+    let mixed =
+        [with(Method::Svm), Options { kernel: Some(KernelKind::Precomputed), ..with(Method::Svm) }];
+    assert!(train_best(&data, &mixed, &Monitor::default()).is_err());
+}
+
+#[test]
+fn a_comparison_tells_real_captions_from_shuffled_ones() {
+    let mut web = WebSearch::generate(200, 12, 2);
+    let marked =
+        |label: &mut &str| *label = if *label == "birthday" { "<b>irthday" } else { *label };
+    web.queries.iter_mut().chain(&mut web.truth).for_each(marked);
+    let [web, clean] = halves(&web);
+    let mut data = captioned(&web);
+    data.validation = Some(Validation {
+        features: table(&clean.features),
+        labels: labels(&clean.truth),
+        bags: None,
+    });
+    let comparison = compare(&data, &with(Method::Teacher), &Monitor::default()).unwrap();
+
+    let entry = |name| comparison.entries.iter().find(|entry| entry.name == name).unwrap();
+    let (svm, real) = (entry("svm"), entry("teacher + privileged"));
+    assert_eq!((svm.verdict, real.verdict), (Verdict::Baseline, Verdict::Better));
+    assert!((real.difference.mean - (real.score - svm.score)).abs() < 1e-12);
+    assert!(real.score > entry("teacher + privileged, shuffled").score);
+    let page = comparison.html();
+    assert!(page.contains("&lt;b&gt;irthday") && !page.contains("<b>"));
+}
+
+#[test]
+fn a_comparison_on_meaningless_labels_finds_only_noise() {
+    let web = WebSearch::generate(40, 4, 3);
+    let names: Vec<_> = (0..160).map(|row| ["a", "b"][row % 2]).collect();
+    let data = TrainingData::new(table(&web.features), labels(&names));
+    let comparison = compare(&data, &with(Method::Ridge), &Monitor::default()).unwrap();
+    assert_eq!(comparison.entries[1].verdict, Verdict::WithinNoise);
+}

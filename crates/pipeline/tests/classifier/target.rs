@@ -1,0 +1,67 @@
+//! Adapting to target rows.
+
+use super::*;
+
+fn aimed(web: &WebSearch, target: &Dense<f64>) -> TrainingData<'static> {
+    TrainingData { target: Some(table(target)), ..captioned(web) }
+}
+
+#[test]
+fn a_shifted_target_helps_on_other_rows_of_its_domain() {
+    // Rows this wide are projected, and narrow ones only standardised.
+    for (columns, method) in [(12, Method::Auto), (120, Method::Auto), (12, Method::Smil)] {
+        let web = WebSearch::generate(60, columns, 0);
+        let [before, after] =
+            [captioned(&web), aimed(&web, &web.target)].map(|data| fit(&data, &with(method)));
+        let accuracy = |trained| judge(trained, &web.test_features, &web.test_labels).accuracy;
+        let (without, adapted) = (accuracy(&before), accuracy(&after));
+        assert!(adapted > without + 0.02, "{method} on {columns} columns: {without} to {adapted}");
+
+        let shift = after.report.shift.unwrap();
+        assert!(shift.mmd_after < shift.mmd_before / 2.0 && after.report.method.ends_with("-DA"));
+        let alone = predict(&after, &web.test_features.slice(0..1));
+        assert_alike(&alone, &predict(&after, &web.test_features), 1e-9);
+    }
+}
+
+#[test]
+fn a_target_from_the_training_domain_changes_nothing_whatever_its_class_shares() {
+    let [web, other] = halves(&WebSearch::generate(120, 12, 1));
+    let without = fit(&captioned(&web), &Options::default());
+    for target in [other.features.slice(0..240), other.features.slice(0..90)] {
+        let given = fit(&aimed(&web, &target), &Options::default());
+        assert_eq!(given.classifier, without.classifier);
+        assert!(has_note(&given, "no shift"));
+    }
+}
+
+#[test]
+fn guessed_labels_do_not_inflate_a_rare_class() {
+    let web = WebSearch::generate(150, 12, 2);
+    let thinned = |truth: &[&str]| -> Vec<usize> {
+        (0..truth.len()).filter(|&row| truth[row] != "picnic" || row % 5 == 0).collect()
+    };
+    let (rows, at_home) = (thinned(&web.truth), thinned(&web.test_labels));
+    let mut data =
+        TrainingData::new(table(&web.features.select(&rows)), labels(&web.truth).select(&rows));
+    data.target = Some(table(&web.target.select(&at_home)));
+    let trained = fit(&data, &Options { positive: Some("picnic".into()), ..Options::default() });
+
+    let predicted = predict(&trained, &web.test_features.select(&at_home)).labels;
+    let found = predicted.find("picnic").map_or(0, |class| predicted.counts()[class]);
+    assert!(trained.report.method.ends_with("-DA") && found <= 2 * 30, "{found} for 30 true ones");
+}
+
+#[test]
+fn the_audit_weighs_rows_by_their_likeness_to_the_target() {
+    let [web, other] = halves(&WebSearch::generate(60, 4, 3));
+    let high: Vec<_> =
+        (0..other.features.rows()).filter(|&row| other.features.row(row)[0] > 0.5).collect();
+    let options = Options { audit: true, ..with(Method::Ridge) };
+    let audit = fit(&aimed(&web, &other.features.select(&high)), &options).audit.unwrap();
+    let total = |is_high| -> f64 {
+        let side = audit.iter().filter(|line| (web.features.row(line.row)[0] > 0.0) == is_high);
+        side.map(|line| line.domain_weight).sum()
+    };
+    assert!(total(true) > 3.0 * total(false));
+}
