@@ -60,12 +60,16 @@ pub fn describe(path: &ArrayPath, limit: Memory) -> Result<Description> {
 
 fn of_value(value: Value, path: &ArrayPath) -> Parsed<Description> {
     let part = path.part.as_deref().unwrap_or_default();
+    if matches!(value, Value::Cell(_) | Value::Text(_))
+        && let Some(words) = value.as_words()
+    {
+        return Ok(of_list(&words));
+    }
     Ok(match value {
         Value::Named(_) | Value::Cell(_) => {
             let parts = value.contents(part).into_iter().map(|(name, holds)| Item { name, holds });
             Description { parts: parts.collect(), ..Description::default() }
         }
-        Value::Text(strings) => of_list(&strings),
         _ => of_matrix(&value.into_matrix(part, path.transpose)?),
     })
 }

@@ -6,6 +6,8 @@ use crate::error::{Parsed, refuse};
 
 /// The most rows, and the most columns, of a matrix.
 pub(crate) const MAX_SIDE: usize = 1 << 28;
+/// The bytes that scaling and weights take for each column, however few values it has.
+const COLUMN_COST: usize = 128;
 /// How deep cells and structs may nest.
 const MAX_DEPTH: usize = 32;
 /// No deflate stream expands by more than this factor.
@@ -21,6 +23,14 @@ impl Limit {
         let needed = Memory(count.saturating_mul(size));
         if needed > self.0 {
             refuse!("reading it needs {needed} of memory, and {} is available", self.0);
+        }
+        Ok(())
+    }
+
+    /// Refuses more columns than a model has room for. A sparse file can claim them at no cost.
+    pub(crate) fn admit_columns(self, columns: usize) -> Parsed<()> {
+        if columns.saturating_mul(COLUMN_COST) > self.0.0 {
+            refuse!("it has {columns} columns, too many for the {} of memory available", self.0);
         }
         Ok(())
     }

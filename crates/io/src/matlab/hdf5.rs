@@ -1,11 +1,13 @@
 //! MAT-files of version 7.3: HDF5, with each array's class in an attribute.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::path::Path;
 
 use rust_hdf5::{ByteOrder, DatatypeMessage, H5Dataset, H5File, H5Group, Reference};
 
 use super::{characters, complex, object};
-use crate::error::{Parsed, fault};
+use crate::error::{Parsed, fault, refuse};
 use crate::file::Wanted;
 use crate::limits::{Limit, ensure_depth};
 use crate::scalar::{Kind, Scalar};
@@ -15,12 +17,15 @@ struct MatFile {
     hdf5: H5File,
     size: usize,
     limit: Limit,
+    /// The items of cells so far that hold others. Sharing those could multiply them without end.
+    containers: RefCell<HashSet<String>>,
 }
 
 /// Reads the variables that `wanted` accepts, and no other part of the file.
 pub(crate) fn read_v73(path: &Path, wanted: Wanted, limit: Limit) -> Parsed<Value> {
     let hdf5 = H5File::options().no_locking().open(path)?;
-    let file = MatFile { hdf5, size: path.metadata()?.len() as usize, limit };
+    let size = path.metadata()?.len() as usize;
+    let file = MatFile { hdf5, size, limit, containers: RefCell::default() };
     // `#refs#` and `#subsystem#` hold the insides of cells and objects.
     file.fields(&file.hdf5.root_group(), "", &|name| !name.starts_with('#') && wanted(name), 0)
 }
@@ -66,7 +71,12 @@ impl MatFile {
             (_, DatatypeMessage::Reference { .. }) => {
                 let item = |reference: &Reference| {
                     let path = reference.path().ok_or_else(|| fault!("a cell's item is lost"))?;
-                    self.node(path, depth + 1)
+                    let item = self.node(path, depth + 1)?;
+                    let holds_others = matches!(item, Value::Cell(_) | Value::Named(_));
+                    if holds_others && !self.containers.borrow_mut().insert(path.into()) {
+                        refuse!("it is damaged: one cell or struct stands in two places");
+                    }
+                    Ok(item)
                 };
                 dataset.read_references()?.iter().map(item).collect::<Parsed<_>>().map(Value::Cell)
             }

@@ -77,6 +77,7 @@ impl Reader {
             let (mut matrix, ids) = self.unaligned(path, like, allow_missing)?;
             let shape = (matrix.values.rows(), matrix.values.columns());
             let order = self.alignment.admit(path, shape, ids)?;
+            self.limit.admit_columns(shape.1)?;
             ensure_width(path, shape, like)?;
             ensure_numbers(&matrix.values, allow_missing)?;
             if let Some(order) = order {

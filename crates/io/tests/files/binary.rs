@@ -118,4 +118,5 @@ fn cells_nest_only_so_deep() {
     }
     let bytes = [&[b' '; 124][..], b"\0\x01IM", &array].concat();
     assert_refused(features(&Folder::new().file("mat", bytes)), &["nest deeper"]);
+    assert_refused(features(&fixture("shared-cells.mat")), &["two places"]);
 }

@@ -19,6 +19,8 @@ fn read_in_every_role(path: &ArrayPath) {
     let others = [
         Reader::new(limit).view(&path.clone().transposed(), None).err(),
         Reader::new(limit).labels(path).err(),
+        Reader::new(limit).bags(path).err(),
+        Reader::new(limit).weights(path).err(),
         Reader::new(limit).id(Some("a")).captions(path).err(),
         describe(path, limit).err(),
     ];
@@ -30,6 +32,14 @@ const PARTS: &[&str] = &["", "", "X", "S", "views/2", "words", "a", "2..", "b,1"
 const PIECES: &[&str] = &[
     "a", "b", "é", "0", "1", "2", "1.5", "-", "e9", "NA", "label", ",", ",", ";", "\t", " ", "\n",
     "\n", "\n", "\r", "\"", "#", ":", " 1:1", "qid:", "\u{feff}",
+];
+
+const TEXTS: &[&str] = &[
+    "# clips\n+1 qid:7 1:1.5 3:-2 # first\n2,1 qid:8 2:4e-1 3:.25\n-1 qid:8\n",
+    "Title\n\n,a,b\n0,1.5,\"x, y\"\n1,-2,z\n",
+    "a;b\r\n1,5;2\r\n3;4,25\r\n",
+    "\"a\" \"b\"\n\"1\" 1.5 2\n\"2\" 3 4\n",
+    "Title\n\nlabel\ncafé\nbeach party\n",
 ];
 
 fn with_part(path: ArrayPath, part: &str) -> ArrayPath {
@@ -63,6 +73,20 @@ proptest! {
     fn jumbled_text(pieces in vec(select(PIECES), 0..40), part in select(PARTS), sheet: bool) {
         let extension = if sheet { "csv" } else { "txt" };
         read_in_every_role(&with_part(Folder::new().file(extension, pieces.concat()), part));
+    }
+
+    #[test]
+    fn damaged_tables_lists_and_libsvm_text(
+        text in select(TEXTS),
+        part in select(PARTS),
+        edits in vec((any::<Index>(), 0..3_usize, select(PIECES)), 1..4),
+    ) {
+        let mut text: Vec<char> = text.chars().collect();
+        for (at, removed, inserted) in edits {
+            let at = at.index(text.len());
+            text.splice(at..text.len().min(at + removed), inserted.chars());
+        }
+        read_in_every_role(&with_part(Folder::new().file("csv", String::from_iter(text)), part));
     }
 
     #[test]

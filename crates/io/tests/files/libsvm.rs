@@ -1,5 +1,6 @@
 //! LIBSVM text.
 
+use tutelage_core::Memory;
 use tutelage_io::Reader;
 
 use crate::{Folder, X, assert_refused, features, rows, spelled};
@@ -44,4 +45,13 @@ fn bad_pairs_are_refused_with_their_line() {
     ] {
         assert_refused(features(&folder.file("svm", format!("1 1:1\n{line}\n"))), &words);
     }
+}
+
+#[test]
+fn more_columns_than_a_model_has_memory_for_are_refused() {
+    let folder = Folder::new();
+    let read =
+        |text| Reader::new(Memory::mebibytes(1024)).features(&folder.file("svm", text), None);
+    assert_eq!(read("1 1:1 1000000:1").unwrap().columns.count, 1_000_000);
+    assert_refused(read("1 1:1 200000000:1"), &["200000000 columns", "memory"]);
 }
