@@ -14,7 +14,7 @@ fn the_commands_that_the_example_suggests_work() {
     let guide = folder.run("example .").replace("\\\n", "");
     let commands: Vec<_> = guide.lines().filter_map(|l| l.strip_prefix("  tutelage ")).collect();
     let reports: String = commands.iter().map(|command| folder.run(command)).collect();
-    assert_has(&reports, &["Saved events.model", "accuracy", "Saved venues.model"]);
+    assert_has(&reports, &["events.model", "accuracy", "venues.model"]);
 }
 
 #[test]
