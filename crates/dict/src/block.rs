@@ -75,6 +75,18 @@ impl<'a> Block<'a> {
         }
     }
 
+    /// The non-zero entries of one row, scaled to length 1.
+    pub(crate) fn direction(&self, row: usize) -> Vec<(u32, f64)> {
+        let mut entries: Vec<_> = match &self.rows {
+            Rows::Dense(matrix) => (0..).zip(matrix.row(row).iter().map(|&x| x.into())).collect(),
+            Rows::Sparse(matrix) => matrix.entries(row).collect(),
+        };
+        let length = self.energies[row].sqrt();
+        entries.retain(|&(_, value)| value != 0.0 && length > 0.0);
+        entries.iter_mut().for_each(|(_, value)| *value /= length);
+        entries
+    }
+
     /// Each row's dot product with each atom.
     pub(crate) fn correlations(&self, atoms: &Dense<f32>) -> Dense<'static, f32> {
         match &self.rows {

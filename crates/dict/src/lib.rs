@@ -47,6 +47,7 @@ mod settings;
 mod training;
 mod voting;
 
+pub use dictionary::sweep_atoms;
 pub use model::{Branch, Model};
 pub use samples::View;
 pub use settings::{NodeWeights, Rule, Settings};

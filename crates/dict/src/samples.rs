@@ -9,6 +9,9 @@ use crate::block::{Block, Rows};
 use crate::numeric::is_finite;
 
 /// One kind of features for a set of samples. A row that is all NaN is missing.
+///
+/// The discriminant uses the columns of a view that is trained in sparse storage as well as its
+/// codes, which suits words.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     /// The name by which a model knows it.
@@ -27,6 +30,11 @@ impl<'a> View<'a> {
         Block::new(self.rows.block(run.clone())?, self.name, run.start)
     }
 
+    pub(crate) fn shape(&self) -> Result<Shape> {
+        let is_sparse = matches!(self.rows.block(0..0)?, Features::Sparse(_));
+        Ok(Shape { name: self.name.into(), columns: self.rows.columns(), is_sparse })
+    }
+
     /// The values that a row has in storage, judged by rows spread over the view.
     pub(crate) fn row_size(&self) -> Result<usize> {
         let probes = (0..self.rows.rows()).step_by(self.rows.rows() / 16 + 1);
@@ -41,6 +49,8 @@ impl<'a> View<'a> {
 pub(crate) struct Shape {
     pub(crate) name: String,
     pub(crate) columns: usize,
+    /// Whether it was trained on sparse rows.
+    pub(crate) is_sparse: bool,
 }
 
 pub(crate) fn find_view(shapes: &[Shape], name: &str) -> Result<usize> {

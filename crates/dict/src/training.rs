@@ -1,12 +1,10 @@
 //! Batch training of a whole model, inside a bound on memory.
 
-use tutelage_core::{
-    ClassTree, Dense, Error, Labels, Memory, Monitor, Result, block_ranges, ensure_count,
-};
+use tutelage_core::{ClassTree, Dense, Error, Labels, Memory, Monitor, Result, ensure_count};
 
 use crate::classes::Classes;
 use crate::dictionary::{Descent, Problem};
-use crate::discriminant::{Discriminant, Sums};
+use crate::discriminant::Discriminant;
 use crate::learner::{Classifier, Learner, Task};
 use crate::reservoir::Reservoir;
 use crate::samples::{Shape, Views};
@@ -49,7 +47,7 @@ impl<'a> TrainingSet<'a> {
             return Err(Error::setting("the number of views", "at most 32", views.len()));
         }
         let data = Self { views, labels, tree: None, memory: Memory::default(), keep_codes: false };
-        let rows = Views::new(&data.shapes(), views)?.rows;
+        let rows = Views::new(&data.shapes()?, views)?.rows;
         ensure_count("labels", labels.rows(), rows)?;
         match views.iter().find(|view| rows == 0 || view.rows.columns() == 0) {
             Some(View { name, .. }) => Err(Error::Data(format!("view {name:?} is empty"))),
@@ -72,9 +70,8 @@ impl<'a> TrainingSet<'a> {
         Self { keep_codes, ..self }
     }
 
-    fn shapes(&self) -> Vec<Shape> {
-        let shape = |view: &View| Shape { name: view.name.into(), columns: view.rows.columns() };
-        self.views.iter().map(shape).collect()
+    fn shapes(&self) -> Result<Vec<Shape>> {
+        self.views.iter().map(View::shape).collect()
     }
 
     /// The rows of a block, after setting aside what does not depend on it.
@@ -85,13 +82,17 @@ impl<'a> TrainingSet<'a> {
         let columns = || task.shapes.iter().map(|shape| shape.columns as f64);
         let landmarks = if rule == Rule::Voting { 0 } else { landmarks.min(rows * views) };
         let codes = if self.keep_codes || rule == Rule::Voting { rows * (views + 2) } else { 0 };
+        let sparse = self.views.iter().zip(&task.shapes).filter(|(_, shape)| shape.is_sparse);
+        let centroids = sparse
+            .map(|(view, shape)| Ok((rows * view.row_size()?).min(classes * shape.columns)))
+            .sum::<Result<usize>>()?;
         let bytes = [
             // Atoms, their sums and the classifier's projection; and a round's trial copies.
             atoms as f64 * (12.0 * columns().sum::<f64>() + 20.0 * columns().fold(0.0, f64::max)),
             (8 * atoms * (atoms + classes) * (views + 6)) as f64,
             (32 * landmarks * (landmarks + classes)) as f64,
             (8 * row_size * reservoir.min(rows)) as f64,
-            (4 * atoms * codes) as f64,
+            (4 * atoms * codes + 24 * centroids) as f64,
         ];
         let fixed = bytes.iter().sum::<f64>() as usize;
         let per_row = 8 * row_size + 16 * atoms + 12 * landmarks;
@@ -112,7 +113,7 @@ impl Model {
         let mut classes = Classes::new(data.tree);
         let labels = classes.admit(data.labels)?;
         let hierarchy = classes.hierarchy(classes.names.len());
-        let task = Task { shapes: data.shapes(), classes, settings: settings.clone() };
+        let task = Task { shapes: data.shapes()?, classes, settings: settings.clone() };
         let views = Views::new(&task.shapes, data.views)?;
 
         let row_size = views.row_size()?;
@@ -144,12 +145,7 @@ impl Model {
             Rule::Voting => Classifier::Voting(voters),
             Rule::Discriminant => {
                 let context = task.context(&dictionaries, &reservoir, &hierarchy, monitor);
-                let mut sums = Sums::new(&context)?;
-                for run in block_ranges(views.rows, block_rows.min(1024)) {
-                    monitor.report("rows for the classifier", run.start, views.rows)?;
-                    sums.add(&views.batch(run.clone())?, &labels[run], &hierarchy);
-                }
-                Classifier::Discriminant(Discriminant::new(sums, &context)?)
+                Classifier::Discriminant(Discriminant::fit(&views, &labels, block_rows, &context)?)
             }
         };
         Ok(Fit {

@@ -1,9 +1,10 @@
 //! Whole models: streams, missing views, saving, and bad input.
 
+use std::ops::Range;
+
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use std::ops::Range;
-use tutelage_core::{ClassTree, Dense, Error, Features, Labels, Memory, Monitor, Result};
+use tutelage_core::{ClassTree, Dense, Error, Features, Labels, Memory, Monitor, Result, Sparse};
 use tutelage_dict::{Model, Rule, Settings, TrainingSet, View};
 
 const RULES: [Rule; 2] = [Rule::Discriminant, Rule::Voting];
@@ -45,6 +46,18 @@ impl Clips {
         let old = self.views[view].to_dense().into_owned();
         let entry = |row, column| if chosen(row, column) { value } else { old.row(row)[column] };
         self.views[view] = Dense::from_fn(old.rows(), old.columns(), entry).into();
+        self
+    }
+
+    /// Replaces the sound by 10 common words out of 40, and one of the class's own 20.
+    fn with_words(mut self, seed: u64) -> Self {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let words = (0..self.labels.rows()).map(|row| {
+            let own = 40 + 20 * self.labels.of(row)[0] as u32 + rng.random_range(0..20);
+            let common = (0..10).map(|group| (4 * group + rng.random_range(0..4), 3.0));
+            common.chain([(own, 1.0)]).collect::<Vec<_>>()
+        });
+        self.views[1] = Sparse::from_rows(160, words).unwrap().into();
         self
     }
 
@@ -162,6 +175,18 @@ fn views_may_be_missing_anywhere() {
 }
 
 #[test]
+fn rare_words_count_although_no_atom_holds_them() {
+    let blind =
+        |rows, seed| Clips::balanced(rows, 6, seed).with(0, 1.0, |_, _| true).with_words(seed);
+    let (mut model, test) = (blind(60, 0).fit(Rule::Discriminant).unwrap(), blind(300, 2));
+    blind(900, 1).teach(&mut model).unwrap();
+    let model = loaded(&saved(&model)).unwrap();
+    assert!(test.accuracy(&model) > 0.95, "{}", test.accuracy(&model));
+    // Dense storage of the same rows changes nothing.
+    assert_eq!(test.accuracy(&model), test.with(1, 0.0, |_, _| false).accuracy(&model));
+}
+
+#[test]
 fn the_thread_count_changes_no_bit() {
     let [one, three] = [1, 3].map(|threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
@@ -238,7 +263,8 @@ fn a_job_stops_when_cancelled_or_too_large() {
 
 #[test]
 fn a_damaged_model_is_refused_or_else_works() {
-    let (clips, monitor) = (Clips::balanced(4, 2, 0), Monitor::default());
+    let (mut clips, monitor) = (Clips::balanced(4, 2, 0), Monitor::default());
+    clips.views[1] = clips.views[1].to_sparse().into_owned().into();
     for rule in RULES {
         let settings = Settings { atoms: 2, landmarks: 4, batch_size: 4, ..settings(rule) };
         let views = clips.views();

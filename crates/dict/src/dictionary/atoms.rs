@@ -1,25 +1,37 @@
 //! The atom step: `dₖ ← dₖ + (Fₖ − D Uₖ) / Uₖₖ` for each atom in turn, kept in the unit ball.
 
-use tutelage_core::{Dense, block_ranges};
+use tutelage_core::{Dense, Result, block_ranges, ensure_count};
 use tutelage_linalg::{Accum, axpy, dot, multiply, view, view_mut};
-
-use super::statistics::Statistics;
 
 /// The atoms whose steps come from one matrix product.
 const GROUP: usize = 16;
 
-/// One sweep over the atoms that are in use.
+/// The atom step: moves each atom in turn to where it best fits some coded samples.
+///
+/// `products` is U = Σ a a' and `weighted_samples` is F = Σ a x', both with a row for each atom.
+/// An atom whose Uₖₖ is at most `negligible` is unused, and does not take a step.
 ///
 /// A group's steps are found at once, and each is then corrected for the moves before it. That
 /// equals taking them one by one, but reads the dictionary only once for the group.
-pub(super) fn sweep(atoms: &mut Dense<f32>, statistics: &Statistics) {
-    let products = &statistics.code_products;
-    let rate = |atom| if statistics.is_used(atom) { products.row(atom)[atom].recip() } else { 0.0 };
+pub fn sweep_atoms(
+    atoms: &mut Dense<f32>,
+    products: &Dense<f64>,
+    weighted_samples: &Dense<f32>,
+    negligible: f64,
+) -> Result<()> {
+    ensure_count("columns of F", weighted_samples.columns(), atoms.columns())?;
+    for side in [weighted_samples.rows(), products.rows(), products.columns()] {
+        ensure_count("atoms in U and F", side, atoms.rows())?;
+    }
+    let rate = |atom| match products.row(atom)[atom] {
+        square if square > negligible => square.recip(),
+        _ => 0.0,
+    };
     for group in block_ranges(atoms.rows(), GROUP) {
         let couplings = Dense::from_fn(group.len(), atoms.rows(), |at, other| {
             (products.row(group.start + at)[other] * rate(group.start + at)) as f32
         });
-        let mut steps = statistics.weighted_samples.slice(group.clone()).into_owned();
+        let mut steps = weighted_samples.slice(group.clone()).into_owned();
         for (at, atom) in group.clone().enumerate() {
             let rate = rate(atom);
             steps.row_mut(at).iter_mut().for_each(|x| *x = (f64::from(*x) * rate) as f32);
@@ -39,6 +51,7 @@ pub(super) fn sweep(atoms: &mut Dense<f32>, statistics: &Statistics) {
             }
         }
     }
+    Ok(())
 }
 
 /// Points an atom along `direction`. Returns false, and leaves it, if that has no length.

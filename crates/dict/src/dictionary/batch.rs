@@ -5,7 +5,7 @@ use rand::seq::SliceRandom;
 use tutelage_core::{Dense, Error, Monitor, Result, block_ranges};
 use tutelage_linalg::dot;
 
-use super::atoms::{point_along, sweep};
+use super::atoms::point_along;
 use super::statistics::{Statistics, Usage};
 use super::{Coder, Dictionary};
 use crate::hierarchy::Hierarchy;
@@ -140,7 +140,7 @@ impl Problem<'_> {
             worst.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
             worst.truncate(atoms.rows());
         }
-        sweep(&mut atoms, &statistics);
+        statistics.sweep(&mut atoms)?;
         let coder = Coder::new(&atoms, settings.ridge)?;
         let objective = statistics.objective(&atoms, &coder.gram, hierarchy, settings);
         if !objective.is_finite() {

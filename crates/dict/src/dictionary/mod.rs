@@ -10,6 +10,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 use tutelage_core::{Dense, Result};
 
+pub use self::atoms::sweep_atoms;
 pub(crate) use self::batch::{Descent, Problem};
 pub(crate) use self::coding::Coder;
 use self::statistics::Statistics;
@@ -58,7 +59,7 @@ impl Dictionary {
             }
         }
         self.statistics.add(block, &codes, classes);
-        atoms::sweep(&mut self.atoms, &self.statistics);
+        self.statistics.sweep(&mut self.atoms)?;
         Ok(codes)
     }
 

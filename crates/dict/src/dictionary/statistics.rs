@@ -3,9 +3,10 @@
 //! They are additive, so the samples may come in blocks of any size and need not be kept.
 
 use serde::{Deserialize, Serialize};
-use tutelage_core::Dense;
+use tutelage_core::{Dense, Result};
 use tutelage_linalg::{axpy, dot, self_product, view};
 
+use super::sweep_atoms;
 use crate::block::Block;
 use crate::hierarchy::Hierarchy;
 use crate::numeric::{grow, is_sound};
@@ -44,6 +45,12 @@ impl Statistics {
 
     pub(super) fn is_used(&self, atom: usize) -> bool {
         self.code_products.row(atom)[atom] > NEGLIGIBLE * self.usage.energy
+    }
+
+    /// One sweep over the atoms that are in use.
+    pub(super) fn sweep(&self, atoms: &mut Dense<f32>) -> Result<()> {
+        let negligible = NEGLIGIBLE * self.usage.energy;
+        sweep_atoms(atoms, &self.code_products, &self.weighted_samples, negligible)
     }
 
     /// The objective of these codes with the given atoms, whose Gram matrix is `gram`.

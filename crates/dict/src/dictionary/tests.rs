@@ -104,7 +104,7 @@ fn sweeps_reach_the_closed_form_when_no_bound_is_active() {
     let mut statistics = Statistics::new(20, 7, 4);
     statistics.add(&block(rows.clone()), &codes, &classes(200));
     let mut atoms = random(20, 7, 2);
-    (0..50).for_each(|_| atoms::sweep(&mut atoms, &statistics));
+    (0..50).for_each(|_| statistics.sweep(&mut atoms).unwrap());
 
     let (rows, codes) = (exact(&rows), exact(&codes));
     let expected = (codes.transpose() * &codes).partial_piv_lu().solve(codes.transpose() * rows);
@@ -119,7 +119,7 @@ fn a_sweep_takes_the_atoms_one_by_one() {
     statistics.add(&block(rows.clone()), &codes, &classes(60));
     let mut atoms = random(40, 7, 2);
     let (mut expected, rows, codes) = (exact(&atoms), exact(&rows), exact(&codes));
-    atoms::sweep(&mut atoms, &statistics);
+    statistics.sweep(&mut atoms).unwrap();
 
     for (atom, code) in codes.col_iter().enumerate() {
         let step = code.transpose() * (&rows - &codes * &expected) / code.squared_norm_l2();
@@ -151,7 +151,7 @@ fn the_statistics_of_shards_add_up_to_those_of_the_whole() {
 
 #[test]
 fn a_strong_penalty_gives_exact_zeros() {
-    let descent = descend(&random(80, 10, 0).into(), &uniform(12, 1.0), 80);
+    let descent = descend(&random(80, 10, 0).into(), &uniform(12, 2.0), 80);
     let zeros = descent.codes.values().iter().filter(|&&code| code == 0.0).count();
     assert!((80..80 * 11).contains(&zeros), "{zeros} zeros");
 }

@@ -2,7 +2,9 @@
 //!
 //! Each class is a Gaussian over all views' kernel features, and all share one covariance. That
 //! needs only running sums, so batch and stream learn alike, and a missing view is marginalised.
+//! Sparse views add the evidence of their classes' centroids.
 
+mod centroids;
 mod lift;
 mod moments;
 mod shrinkage;
@@ -14,19 +16,20 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
-use tutelage_core::{Dense, Monitor, Result};
+use tutelage_core::{Dense, Monitor, Result, block_ranges};
 use tutelage_linalg::{axpy, dot, product, view, view_mut};
 
+use self::centroids::Centroids;
 use self::lift::Lift;
 use self::moments::{Lifted, Moments};
 use self::shrinkage::Shrinkage;
-use self::tuning::Tuning;
+use self::tuning::{HeldOut, Tuning};
 use crate::Settings;
 use crate::dictionary::Dictionary;
 use crate::hierarchy::Hierarchy;
 use crate::numeric::softmax;
 use crate::reservoir::Reservoir;
-use crate::samples::{Batch, Pattern, Sample, Shape};
+use crate::samples::{Batch, Pattern, Sample, Shape, Views};
 
 /// The most samples that are held out, one at a time, to tune the discriminant.
 const HELD_OUT: usize = 1024;
@@ -36,8 +39,11 @@ const SOLUTIONS: usize = 64;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Discriminant {
     sums: Sums,
+    centroids: Centroids,
     shrinkage: Shrinkage,
     tuning: Tuning,
+    /// Takes the place of `tuning` for samples that have a sparse view.
+    sparse_tuning: Tuning,
     /// The number of samples seen when it was last tuned.
     tuned_at: usize,
     #[serde(skip)]
@@ -46,7 +52,7 @@ pub(crate) struct Discriminant {
 
 /// The kernel features, and their moments over the samples added so far.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Sums {
+struct Sums {
     lifts: Vec<Lift>,
     moments: Moments,
     /// The number of classes known when the features were chosen.
@@ -72,7 +78,7 @@ struct Solution {
 
 impl Sums {
     /// Chooses features from the present atoms, with landmarks from the reservoir.
-    pub(crate) fn new(context: &Context) -> Result<Self> {
+    fn new(context: &Context) -> Result<Self> {
         let Context { shapes, dictionaries, settings, .. } = *context;
         let (samples, share) = (context.reservoir.shuffled(), settings.landmarks / shapes.len());
         let lift = |(at, dictionary): (usize, &Dictionary)| {
@@ -85,7 +91,7 @@ impl Sums {
         Ok(Self { lifts, moments, classes_at_start: context.hierarchy.classes() })
     }
 
-    pub(crate) fn add(&mut self, batch: &Batch, classes: &[usize], hierarchy: &Hierarchy) {
+    fn add(&mut self, batch: &Batch, classes: &[usize], hierarchy: &Hierarchy) {
         self.moments.add(self.lift(batch), classes, hierarchy.classes());
     }
 
@@ -102,25 +108,51 @@ impl Sums {
 }
 
 impl Discriminant {
+    /// Learns from all of the samples, which the reservoir has been offered already.
+    pub(crate) fn fit(
+        views: &Views,
+        classes: &[usize],
+        block_rows: usize,
+        context: &Context,
+    ) -> Result<Self> {
+        let (mut sums, mut centroids) = (Sums::new(context)?, Centroids::new(context.shapes));
+        for run in block_ranges(views.rows, block_rows.min(HELD_OUT)) {
+            context.monitor.report("rows for the classifier", run.start, views.rows)?;
+            let (batch, classes) = (views.batch(run.clone())?, &classes[run]);
+            sums.add(&batch, classes, context.hierarchy);
+            centroids.add(&batch, classes);
+        }
+        Self::tuned(sums, centroids, context)
+    }
+
     /// Tunes a classifier on sums that include the reservoir's samples.
-    pub(crate) fn new(sums: Sums, context: &Context) -> Result<Self> {
+    fn tuned(sums: Sums, centroids: Centroids, context: &Context) -> Result<Self> {
         let mut samples = context.reservoir.shuffled();
         // Landmarks come from the front of this order.
         samples.reverse();
-        let groups = by_pattern(samples.iter().map(|sample| sample.pattern()));
-        let commonest = groups.into_values().max_by_key(Vec::len).unwrap_or_default();
-        let held: Vec<_> = commonest.iter().take(HELD_OUT).map(|&at| samples[at]).collect();
-        let lifted = sums.lift(&Batch::gather(&held, context.shapes)?);
+        let tune = |samples: &[&Sample], centroids: Option<&Centroids>| {
+            let groups = by_pattern(samples.iter().map(|sample| sample.pattern()));
+            let commonest = groups.into_values().max_by_key(Vec::len).unwrap_or_default();
+            let held: Vec<_> = commonest.iter().take(HELD_OUT).map(|&at| samples[at]).collect();
+            let (batch, classes) = (Batch::gather(&held, context.shapes)?, classes_of(&held));
+            let count = context.hierarchy.classes();
+            let cosines = centroids.map(|it| it.cosines(&batch, count, Some(&classes)));
+            let held_out = HeldOut::new(&sums.moments, &sums.lift(&batch), &classes, cosines);
+            held_out.map_or(Ok(Tuning::FIRST), |held_out| held_out.tune(context.monitor))
+        };
         let (shrinkage, tuning) = rayon::join(
             || Shrinkage::estimate(&sums.moments, context.hierarchy),
-            || Tuning::choose(&sums.moments, &lifted, &classes_of(&held), context.monitor),
+            || tune(&samples, None),
         );
-        let tuned_at = context.reservoir.seen();
-        Ok(Self { sums, shrinkage, tuning: tuning?, tuned_at, solutions: Arc::default() })
+        samples.retain(|sample| centroids.apply_to(sample.pattern()));
+        let (tuning, sparse_tuning) = (tuning?, tune(&samples, Some(&centroids))?);
+        let (tuned_at, solutions) = (context.reservoir.seen(), Arc::default());
+        Ok(Self { sums, centroids, shrinkage, tuning, sparse_tuning, tuned_at, solutions })
     }
 
     pub(crate) fn learn(&mut self, batch: &Batch, classes: &[usize], hierarchy: &Hierarchy) {
         self.sums.add(batch, classes, hierarchy);
+        self.centroids.add(batch, classes);
         self.solutions = Arc::default();
     }
 
@@ -137,9 +169,9 @@ impl Discriminant {
             for samples in reservoir.shuffled().chunks(HELD_OUT) {
                 sums.add(&Batch::gather(samples, context.shapes)?, &classes_of(samples), hierarchy);
             }
-            *self = Self::new(sums, context)?;
+            *self = Self::tuned(sums, self.centroids.clone(), context)?;
         } else if has_grown {
-            *self = Self::new(self.sums.clone(), context)?;
+            *self = Self::tuned(self.sums.clone(), self.centroids.clone(), context)?;
         }
         Ok(())
     }
@@ -150,7 +182,8 @@ impl Discriminant {
         context: &Context,
     ) -> Result<Dense<'static, f64>> {
         let Lifted { values, patterns } = self.sums.lift(batch);
-        let mut result = Dense::zeros(batch.rows, context.hierarchy.classes());
+        let cosines = self.centroids.cosines(batch, context.hierarchy.classes(), None);
+        let mut result = Dense::zeros(batch.rows, cosines.columns());
         for (pattern, rows) in by_pattern(patterns.into_iter()) {
             context.monitor.check()?;
             let Solution { weights, biases } = &*self.solution(pattern, context)?;
@@ -158,6 +191,7 @@ impl Discriminant {
             let mut scores = product(view(&features), view(weights).transpose());
             for (at, &row) in rows.iter().enumerate() {
                 axpy(scores.row_mut(at), 1.0, biases);
+                axpy(scores.row_mut(at), self.sparse_tuning.affinity, cosines.row(row));
                 let total = softmax(&mut scores.row(at).to_vec());
                 let logs = result.row_mut(row).iter_mut();
                 logs.zip(scores.row(at)).for_each(|(log, score)| *log = score - total);
@@ -171,7 +205,8 @@ impl Discriminant {
         if let Some(solution) = solutions().get(&pattern) {
             return Ok(Arc::clone(solution));
         }
-        let Tuning { penalty, sharpness } = self.tuning;
+        let Tuning { penalty, sharpness, .. } =
+            if self.centroids.apply_to(pattern) { self.sparse_tuning } else { self.tuning };
         let marginal = self.sums.moments.marginal(pattern);
         let means = marginal.restrict(&self.shrinkage.means(&self.sums.moments, context.hierarchy));
         let mut weights = means.map(|mean| sharpness * mean);
@@ -192,7 +227,8 @@ impl Discriminant {
         lifts.len() == shapes.len()
             && lifts.iter().zip(shapes).all(|(lift, shape)| lift.is_sound(atoms, shape.columns))
             && moments.is_sound(&lifts.iter().map(Lift::width).collect::<Vec<_>>(), classes)
-            && (self.shrinkage.is_sound() && self.tuning.is_sound())
+            && (self.centroids.is_sound(shapes, classes) && self.shrinkage.is_sound())
+            && (self.tuning.is_sound() && self.sparse_tuning.is_sound())
             && self.tuned_at < usize::MAX / 2
     }
 }

@@ -5,8 +5,8 @@ use faer::linalg::solvers::{DenseSolveCore, Solve};
 use rand::Rng;
 use tutelage_core::ClassTree;
 
-use super::tuning::HeldOut;
 use super::*;
+use crate::block::Block;
 use crate::numeric::generator;
 
 /// Samples of two views, of 2 and 3 features, whose means depend on `row % 3`.
@@ -59,7 +59,8 @@ fn a_view_has_the_moments_of_the_samples_that_have_it() {
 fn held_out_distances_equal_those_of_a_refit_without_the_sample() {
     let (values, classes) = samples(14);
     let moments = moments(lifted(&values), &classes);
-    let found = HeldOut::new(&moments, &lifted(&values), &classes).unwrap().distances(1.0).unwrap();
+    let found =
+        HeldOut::new(&moments, &lifted(&values), &classes, None).unwrap().distances(1.0).unwrap();
     for row in 0..14 {
         let others: Vec<_> = (0..14).filter(|&other| other != row).collect();
         let their_classes: Vec<_> = others.iter().map(|&other| classes[other]).collect();
@@ -68,6 +69,28 @@ fn held_out_distances_equal_those_of_a_refit_without_the_sample() {
             let offset = view(&values.map(f64::from)).row(row) - means.row(class);
             let expected = &offset * &inverse * offset.transpose();
             assert!((found.row(row)[class] / expected - 1.0).abs() < 1e-4);
+        }
+    }
+}
+
+#[test]
+fn cosines_follow_their_definition_with_and_without_the_sample() {
+    let (values, classes) = samples(8);
+    let batch = Batch { blocks: vec![Block::new(values.clone().into(), "", 0).unwrap()], rows: 8 };
+    let mut centroids = Centroids::new(&[Shape { name: "".into(), columns: 5, is_sparse: true }]);
+    centroids.add(&batch, &classes);
+
+    let mut rows = view(&values.map(f64::from)).to_owned();
+    rows.row_iter_mut().for_each(|mut row| row /= row.norm_l2());
+    rows.col_iter_mut().for_each(|mut column| column /= (column.squared_norm_l2() + 1.6).sqrt());
+    for left_out in [None, Some(&classes[..])] {
+        let found = centroids.cosines(&batch, 3, left_out);
+        for (row, class) in (0..8).flat_map(|row| (0..3).map(move |class| (row, class))) {
+            let counts = |other| classes[other] == class && (left_out.is_none() || other != row);
+            let sum = faer::Row::from_fn(8, |other| f64::from(counts(other))) * &rows;
+            let expected =
+                &sum * rows.row(row).transpose() / sum.norm_l2() / rows.row(row).norm_l2();
+            assert!((found.row(row)[class] - expected).abs() < 1e-5);
         }
     }
 }

@@ -1,12 +1,14 @@
-//! The discriminant's penalty and sharpness, chosen by leave-one-out in closed form.
+//! The discriminant's penalty and weights, chosen by leave-one-out in closed form.
 //!
 //! Leaving a sample out moves its class's mean and takes a rank-one term from the scatter, so one
 //! factorisation gives every sample's held-out distances (Sherman–Morrison).
 
+use std::ops::RangeInclusive;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tutelage_core::{Dense, Monitor, Result};
-use tutelage_linalg::{dot, product, view, view_mut};
+use tutelage_linalg::{axpy, dot, product, view, view_mut};
 
 use super::moments::{Lifted, Marginal, Moments, join};
 use crate::numeric::{pattern_search, softmax};
@@ -15,6 +17,8 @@ use crate::numeric::{pattern_search, softmax};
 const STEP: f64 = 3.0;
 /// The most steps away from the first penalty.
 const STEPS: usize = 5;
+/// The range of the logarithms of the sharpness and the affinity.
+const LOG_WEIGHTS: RangeInclusive<f64> = 0.0..=25.0;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Tuning {
@@ -22,6 +26,8 @@ pub(super) struct Tuning {
     pub(super) penalty: f64,
     /// A class's log odds fall by this much times half its squared distance.
     pub(super) sharpness: f64,
+    /// They rise by this much times the sample's cosine with its centroid.
+    pub(super) affinity: f64,
 }
 
 /// A tuning, and each held-out sample's Brier score under it.
@@ -41,52 +47,35 @@ impl Trial {
 
 impl Tuning {
     /// Where the search starts, and what stands if no class has a sample to spare.
-    const FIRST: Self = Self { penalty: 1.0, sharpness: 20.0 };
-
-    /// Walks from the first penalty for as long as that clearly helps. The samples must be part of
-    /// the moments, and share one pattern of views.
-    pub(super) fn choose(
-        moments: &Moments,
-        samples: &Lifted,
-        classes: &[usize],
-        monitor: &Monitor,
-    ) -> Result<Self> {
-        let Some(held_out) = HeldOut::new(moments, samples, classes) else {
-            return Ok(Self::FIRST);
-        };
-        let mut best = held_out.trial(Self::FIRST)?;
-        for factor in [STEP.recip(), STEP] {
-            for _ in 0..STEPS {
-                monitor.check()?;
-                let Self { penalty, sharpness } = best.tuning;
-                match held_out.trial(Self { penalty: penalty * factor, sharpness })? {
-                    trial if trial.beats(&best) => best = trial,
-                    _ => break,
-                }
-            }
-            if best.tuning.penalty != Self::FIRST.penalty {
-                break;
-            }
-        }
-        Ok(best.tuning)
-    }
+    pub(super) const FIRST: Self = Self { penalty: 1.0, sharpness: 20.0, affinity: 20.0 };
 
     pub(super) fn is_sound(self) -> bool {
-        [self.penalty, self.sharpness].iter().all(|value| (1e-12..1e12).contains(value))
+        [self.penalty, self.sharpness, self.affinity]
+            .iter()
+            .all(|value| (1e-12..1e12).contains(value))
     }
 }
 
+/// Samples that are part of the moments, and share one pattern of views.
 pub(super) struct HeldOut<'a> {
     marginal: Marginal<'a>,
     samples: Dense<'static, f64>,
     classes: Vec<usize>,
+    /// With each class's centroid, if those are to count.
+    cosines: Option<Dense<'static, f64>>,
     means: Dense<'static, f64>,
     /// For each class, its fewest samples in any of the views.
     counts: Vec<f64>,
 }
 
 impl<'a> HeldOut<'a> {
-    pub(super) fn new(moments: &'a Moments, samples: &Lifted, classes: &[usize]) -> Option<Self> {
+    /// Gives `None` if too few of the samples' classes can spare them.
+    pub(super) fn new(
+        moments: &'a Moments,
+        samples: &Lifted,
+        classes: &[usize],
+        cosines: Option<Dense<f64>>,
+    ) -> Option<Self> {
         let pattern = *samples.patterns.first()?;
         let (marginal, spans) = (moments.marginal(pattern), moments.spans(pattern));
         let means = join(&moments.views.iter().map(|view| &view.means).collect::<Vec<_>>());
@@ -96,28 +85,57 @@ impl<'a> HeldOut<'a> {
         (rows.len() > 1).then(|| Self {
             samples: marginal.restrict(&samples.values.select(&rows)),
             classes: rows.iter().map(|&row| classes[row]).collect(),
+            cosines: cosines.map(|cosines| cosines.select(&rows)),
             means: marginal.restrict(&means),
             marginal,
             counts,
         })
     }
 
-    /// Tries a penalty, with the best sharpness near the given one.
-    fn trial(&self, Tuning { penalty, sharpness }: Tuning) -> Result<Trial> {
+    /// Walks from the first penalty for as long as that clearly helps.
+    pub(super) fn tune(&self, monitor: &Monitor) -> Result<Tuning> {
+        let mut best = self.trial(Tuning::FIRST)?;
+        for factor in [STEP.recip(), STEP] {
+            for _ in 0..STEPS {
+                monitor.check()?;
+                match self.trial(Tuning { penalty: best.tuning.penalty * factor, ..best.tuning })? {
+                    trial if trial.beats(&best) => best = trial,
+                    _ => break,
+                }
+            }
+            if best.tuning.penalty != Tuning::FIRST.penalty {
+                break;
+            }
+        }
+        Ok(best.tuning)
+    }
+
+    /// Tries a penalty, with the best weights near the given ones.
+    fn trial(&self, Tuning { penalty, sharpness, affinity }: Tuning) -> Result<Trial> {
         let distances = self.without_noise(self.distances(penalty)?);
-        let losses = |sharpness: f64| -> Vec<f64> {
+        let losses = |[sharpness, affinity]: [f64; 2]| -> Vec<f64> {
             let brier = |(row, &class): (usize, &usize)| {
                 let mut odds: Vec<_> =
                     distances.row(row).iter().map(|d| -0.5 * sharpness * d).collect();
+                if let Some(cosines) = &self.cosines {
+                    axpy(&mut odds, affinity, cosines.row(row));
+                }
                 softmax(&mut odds);
                 dot::<f64, f64>(&odds, &odds) - 2.0 * odds[class] + 1.0
             };
             self.classes.par_iter().enumerate().with_min_len(64).map(brier).collect()
         };
-        // Without a price on it, samples that are all right would raise the sharpness without end.
-        let cost = |[log]: [f64; 1]| losses(log.exp()).iter().sum::<f64>() + 0.5 * log;
-        let sharpness = pattern_search([sharpness.ln()], 0.0..=25.0, cost)[0].exp();
-        Ok(Trial { tuning: Tuning { penalty, sharpness }, losses: losses(sharpness) })
+        // Without a price on them, samples that are all right would raise the weights without end.
+        let cost = |logs: [f64; 2]| {
+            losses(logs.map(f64::exp)).iter().sum::<f64>() + 0.5 * (logs[0] + logs[1])
+        };
+        let mut logs = [sharpness.ln(), affinity.ln()];
+        match self.cosines {
+            Some(_) => logs = pattern_search(logs, LOG_WEIGHTS, cost),
+            None => [logs[0]] = pattern_search([logs[0]], LOG_WEIGHTS, |[log]| cost([log, 0.0])),
+        }
+        let weights @ [sharpness, affinity] = logs.map(f64::exp);
+        Ok(Trial { tuning: Tuning { penalty, sharpness, affinity }, losses: losses(weights) })
     }
 
     /// Each sample's squared distance to each class, with that sample left out of the moments.
