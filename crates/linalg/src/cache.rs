@@ -6,12 +6,30 @@ use tutelage_core::{Dense, Memory, Result, block_ranges};
 
 use crate::pages::Pages;
 use crate::product::row_of;
+use crate::rows::row_cost;
 use crate::stored::StoredRows;
 use crate::tile::TILE;
 use crate::{Gram, Groups, axpy, view, view_mut};
 
 /// The fewest rows that can be computed together at a tolerable rate.
 const FEWEST_SLOTS: usize = 8;
+/// Values in a row of features, below which computing a kernel value costs less than the fresh
+/// memory to keep it in.
+const CHEAP_ROW: usize = 600;
+
+/// What a slot holds. Slots are taken in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Slot {
+    /// A cheap row, computed for the first time. Most go straight to a bound and are not read again.
+    Passing {
+        sample: usize,
+    },
+    Empty,
+    Kept {
+        last_use: u64,
+        sample: usize,
+    },
+}
 
 /// The most recently used rows of the kernel matrix between groups of a [`Gram`]'s rows.
 #[derive(Debug)]
@@ -20,8 +38,9 @@ pub(crate) struct RowCache<'a> {
     groups: Groups,
     values: Pages<f64>,
     slot_of: Vec<Option<usize>>,
-    /// For each slot, when it was last used and by which sample.
-    slots: Vec<(u64, Option<usize>)>,
+    slots: Vec<Slot>,
+    /// For each sample, whether its row would be kept.
+    is_worth_keeping: Vec<bool>,
     clock: u64,
 }
 
@@ -32,8 +51,17 @@ impl<'a> RowCache<'a> {
         let remedy = "raise --memory, or approximate with --rank";
         memory.ensure_fits("the kernel cache", FEWEST_SLOTS.min(count) * row_bytes, remedy)?;
         let capacity = (memory.0 / row_bytes).min(count);
-        let (values, slots) = (Pages::zeros(capacity * count)?, vec![(0, None); capacity]);
-        Ok(Self { gram, groups, values, slot_of: vec![None; count], slots, clock: 0 })
+        let (values, slots) = (Pages::zeros(capacity * count)?, vec![Slot::Empty; capacity]);
+        let is_worth_keeping = vec![row_cost(gram.basis().points()) > CHEAP_ROW; count];
+        Ok(Self {
+            gram,
+            groups,
+            values,
+            slot_of: vec![None; count],
+            slots,
+            is_worth_keeping,
+            clock: 0,
+        })
     }
 
     fn row(&self, sample: usize) -> Option<&[f64]> {
@@ -87,13 +115,26 @@ impl<'a> RowCache<'a> {
         block
     }
 
+    fn place(&mut self, sample: usize, slot: usize) {
+        self.slot_of[sample] = Some(slot);
+        self.slots[slot] = match std::mem::replace(&mut self.is_worth_keeping[sample], true) {
+            true => Slot::Kept { last_use: self.clock, sample },
+            false => Slot::Passing { sample },
+        };
+    }
+
     /// Brings in the rows of `samples`, which are no more than the slots.
     fn load(&mut self, samples: &[usize]) {
         self.clock += 1;
-        let mut absent = Vec::new();
+        let (mut absent, mut is_needed) = (Vec::new(), vec![false; self.slots.len()]);
         for &sample in samples {
             match self.slot_of[sample] {
-                Some(slot) => self.slots[slot].0 = self.clock,
+                Some(slot) => {
+                    if let Slot::Kept { last_use, .. } = &mut self.slots[slot] {
+                        *last_use = self.clock;
+                    }
+                    is_needed[slot] = true;
+                }
                 None => absent.push(sample),
             }
         }
@@ -101,14 +142,16 @@ impl<'a> RowCache<'a> {
             return;
         }
         let mut oldest: Vec<_> = (0..self.slots.len()).collect();
-        oldest.select_nth_unstable_by_key(absent.len() - 1, |&slot| (self.slots[slot].0, slot));
+        oldest.select_nth_unstable_by_key(absent.len() - 1, |&slot| {
+            (is_needed[slot], self.slots[slot], slot)
+        });
         oldest.truncate(absent.len());
         oldest.sort_unstable();
         for (&slot, &sample) in oldest.iter().zip(&absent) {
-            if let (_, Some(evicted)) = self.slots[slot] {
-                self.slot_of[evicted] = None;
+            if let Slot::Passing { sample } | Slot::Kept { sample, .. } = self.slots[slot] {
+                self.slot_of[sample] = None;
             }
-            (self.slots[slot], self.slot_of[sample]) = ((self.clock, Some(sample)), Some(slot));
+            self.place(sample, slot);
         }
         let everyone: Vec<_> = (0..self.groups.count()).collect();
         let out =

@@ -1,7 +1,7 @@
 //! What the solver needs to know of `H`.
 
 use rayon::prelude::*;
-use tutelage_core::{Dense, Error, Features, Result, ensure_count};
+use tutelage_core::{Dense, Error, Features, Monitor, Result, ensure_count};
 use tutelage_linalg::{
     FactorRows, Groups, add_rows, grain, row_axpy, row_dot, row_norm_squared, sum_terms,
 };
@@ -66,6 +66,23 @@ impl dyn Factor + '_ {
 /// The positions and the values of the entries that are not zero.
 pub(crate) fn non_zeros(x: &[f64]) -> (Vec<usize>, Vec<f64>) {
     x.iter().copied().enumerate().filter(|entry| entry.1 != 0.0).unzip()
+}
+
+/// Adds `H · change` to `gradient` in parts, between which the solve can be cancelled. Returns
+/// the number of variables that changed.
+pub(crate) fn add_change(
+    hessian: &mut dyn Hessian,
+    change: &[f64],
+    gradient: &mut [f64],
+    monitor: &Monitor,
+) -> Result<usize> {
+    let (variables, steps) = non_zeros(change);
+    let part = if hessian.factor().is_some() { usize::MAX } else { 2048 };
+    for (variables, steps) in variables.chunks(part).zip(steps.chunks(part)) {
+        monitor.check()?;
+        hessian.add_product(variables, steps, gradient);
+    }
+    Ok(variables.len())
 }
 
 /// A Hessian that is stored whole.

@@ -137,3 +137,10 @@ pub(crate) fn geometric_mean(values: impl Iterator<Item = f64>) -> Option<f64> {
         usable.fold((0, 0), |(sum, count), v| (sum + (v.to_bits() >> 32), count + 1));
     sum.checked_div(count).map(|mean| f64::from_bits(mean << 32))
 }
+
+/// Curvatures, with the flat ones raised so that they can be divided by.
+pub(crate) fn floored(diagonal: &[f64]) -> impl Iterator<Item = f64> {
+    let top = largest(diagonal.iter().copied());
+    let floor = if top > 0.0 { 1e-10 * top } else { 1.0 };
+    diagonal.iter().map(move |curvature| curvature.max(floor))
+}

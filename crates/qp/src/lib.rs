@@ -29,8 +29,10 @@
 mod greedy;
 mod hessian;
 mod iterate;
+mod momentum;
 mod newton;
 mod problem;
+mod schedule;
 mod selection;
 mod solution;
 mod solver;

@@ -116,3 +116,7 @@ pub(crate) fn ensure_finite(what: &str, values: &[f64]) -> Result<()> {
         Some(at) => Err(Error::Data(format!("{what}: entry {} is {}", at + 1, values[at]))),
     }
 }
+
+pub(crate) fn difference(a: &[f64], b: &[f64]) -> Vec<f64> {
+    a.iter().zip(b).map(|(a, b)| a - b).collect()
+}

@@ -1,8 +1,8 @@
 //! Which variables to solve for next.
 
 use crate::iterate::Iterate;
+use crate::schedule::Plan;
 use crate::solver::FEW_EQUALITIES;
-use crate::work::knob;
 use crate::{Hessian, Problem};
 
 /// The working set, which carries part of itself over from one round to the next.
@@ -27,13 +27,8 @@ impl Selection {
         Self { members: Vec::new(), pattern: (0..problem.size()).map(pattern_of).collect(), moves }
     }
 
-    /// Counts every variable as a member, so that all the free ones are carried over.
-    pub(crate) fn admit_all(&mut self) {
-        self.members.extend(0..self.pattern.len());
-    }
-
-    /// Chooses about `size` variables, ascending: up to `carried` free ones from the last set,
-    /// and then those that promise the most.
+    /// Chooses the planned variables, ascending: free ones from the last set, and then those that
+    /// promise the most.
     ///
     /// A variable can only move if others make up for it in the equalities, so each pattern of
     /// signs gets its turn, even one whose best move is slightly uphill.
@@ -42,38 +37,32 @@ impl Selection {
         hessian: &dyn Hessian,
         problem: &Problem,
         point: &Iterate,
-        (reduced, worst): (&[f64], f64),
-        (size, carried): (usize, usize),
+        reduced: &[f64],
+        plan: &Plan,
     ) -> Vec<usize> {
+        let Plan { size, carried, uphill, .. } = *plan;
         if size >= problem.size() {
             return (0..problem.size()).collect();
         }
         let mut is_member = vec![false; problem.size()];
-        let mut admit = |i: usize| !std::mem::replace(&mut is_member[i], true);
         let is_free = |i: usize| problem.is_free(i, point.x[i]);
-        let old: Vec<_> = self
-            .members
-            .iter()
-            .copied()
-            .filter(|&i| is_free(i))
-            .filter_map(|i| admit(i).then_some(i))
-            .take(carried)
-            .collect();
+        let old: Vec<_> = match carried {
+            Some(most) => self.members.iter().copied().filter(|&i| is_free(i)).take(most).collect(),
+            None => (0..problem.size()).filter(|&i| is_free(i)).collect(),
+        };
+        old.iter().for_each(|&i| is_member[i] = true);
+        let mut admit = |i: usize| !std::mem::replace(&mut is_member[i], true);
 
-        // While the equalities are unmet, any move may be needed.
-        self.rank_moves(problem, point, reduced, worst, size);
+        self.rank_moves(problem, point, reduced, uphill, size);
         self.members.clear();
-        let partners = knob("PARTNERS", 1.0) > 0.0;
         for turn in 0..size {
             for moves in self.moves.iter().filter(|moves| turn < moves.len()) {
                 let variable = moves[turn] as u32 as usize;
                 if self.members.len() + old.len() < size && admit(variable) {
                     self.members.push(variable);
-                    if partners {
-                        let partners = hessian.partners(variable).into_iter();
-                        self.members
-                            .extend(partners.filter(|&i| reduced[i].abs() <= worst && admit(i)));
-                    }
+                    let partners = hessian.partners(variable).into_iter();
+                    self.members
+                        .extend(partners.filter(|&i| reduced[i].abs() <= uphill && admit(i)));
                 }
             }
             if self.members.len() + old.len() >= size {
@@ -86,24 +75,23 @@ impl Selection {
         variables
     }
 
-    /// Keeps the best `size` moves of each pattern, in order, of those less steep uphill than `worst`.
+    /// Keeps the best `size` moves of each pattern, in order, of those no steeper than `uphill`.
     fn rank_moves(
         &mut self,
         problem: &Problem,
         point: &Iterate,
         reduced: &[f64],
-        worst: f64,
+        uphill: f64,
         size: usize,
     ) {
         self.moves.iter_mut().for_each(Vec::clear);
         let opposite = self.moves.len() - 1;
-        let cut = worst * knob("CUT", 1.0);
         for (i, (&x, &slope)) in point.x.iter().zip(reduced).enumerate() {
             let pattern = usize::from(self.pattern[i]);
-            if slope <= cut && x < problem.upper[i] {
+            if slope <= uphill && x < problem.upper[i] {
                 self.moves[pattern].push(encode(i, slope));
             }
-            if -slope <= cut && x > problem.lower[i] {
+            if -slope <= uphill && x > problem.lower[i] {
                 self.moves[opposite - pattern].push(encode(i, -slope));
             }
         }

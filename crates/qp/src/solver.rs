@@ -5,8 +5,8 @@ use tutelage_core::{Memory, Monitor, Result, ensure_count, ensure_positive};
 use crate::iterate::Iterate;
 use crate::newton::{self, FactorSystem};
 use crate::problem::ensure_finite;
-use crate::working_sets::{self, Order};
-use crate::{Effort, Hessian, Problem, Solution, Status, sweeps, work};
+use crate::schedule::{self, Order};
+use crate::{Effort, Hessian, Problem, Solution, Status, sweeps, work, working_sets};
 
 /// The most equalities that coordinate descent takes.
 pub(crate) const FEW_EQUALITIES: usize = 4;
@@ -109,7 +109,7 @@ fn run(
         true => work::factor_newton(size, factor.rank(), factor.row_cost()),
         false => f64::INFINITY,
     };
-    let on_working_sets = |free| working_sets::second_order_work(size, free, factor.row_cost());
+    let on_working_sets = |free| schedule::second_order_work(size, free, factor.row_cost());
     if has_few_equalities {
         let alternative = |free| on_factor.min(on_working_sets(free));
         if let Some(gradient) = sweeps::solve(factor, problem, point, alternative, context)? {

@@ -6,11 +6,15 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use tutelage_core::Result;
 
-use crate::greedy::floored;
-use crate::iterate::{Iterate, natural_penalties, violation};
+use crate::iterate::{Iterate, floored, natural_penalties, violation};
 use crate::solver::Context;
-use crate::work::{self, Patience, knob};
+use crate::work::{self, Patience};
 use crate::{Factor, Problem, Residual};
+
+/// The first penalty on the equalities, relative to the Hessian.
+const STIFFNESS: f64 = 0.1;
+/// The share of another path's work that sweeps may spend without halving the violation.
+const FAIR_SHARE: f64 = 0.15;
 
 /// Improves `point` until it converges, which gives the gradient `Hx + c`, or until it has cost a
 /// fair share of the `alternative`: the work of another path, given the number of free variables.
@@ -24,7 +28,7 @@ pub(crate) fn solve(
     let (size, tolerance) = (problem.size(), context.tolerance);
     let diagonal: Vec<_> = floored(&factor.map_rows(size, |i| factor.norm_squared(i))).collect();
     let mut penalties = natural_penalties(problem, &diagonal);
-    penalties.iter_mut().for_each(|penalty| *penalty *= knob("SSTIFF", 0.1));
+    penalties.iter_mut().for_each(|penalty| *penalty *= STIFFNESS);
     let mut state = State { factor, problem, diagonal, penalties, image: factor.image(&point.x) };
 
     let mut random = ChaCha8Rng::seed_from_u64(0);
@@ -48,14 +52,6 @@ pub(crate) fn solve(
             last_whole = worst;
         }
         let mut spent = (visited + 16) as f64 * work::row(factor.row_cost());
-        if knob("TRACE", 0.0) > 0.0 {
-            eprintln!(
-                "sweep {} visited {visited} worst {worst:.2e} {:?} pen {:?}",
-                context.effort.sweeps,
-                problem.excess(&point.x),
-                state.penalties
-            );
-        }
 
         if worst <= aim {
             // The sweep saw each gradient at a different point, and not the dropped variables'.
@@ -65,9 +61,6 @@ pub(crate) fn solve(
             let gradient = factor.map_rows(size, |i| problem.linear[i] + factor.dot(i, &image));
             let reduced = repaired.reduced(problem, &gradient);
             let residual = repaired.residual(problem, &reduced, tolerance);
-            if knob("TRACE", 0.0) > 0.0 {
-                eprintln!("  check {residual:?}");
-            }
             if residual.is_within(tolerance) {
                 *point = repaired;
                 return Ok(Some(gradient));
@@ -87,7 +80,7 @@ pub(crate) fn solve(
         }
         patience.record(worst.max(tolerance), spent);
         let free = active.iter().filter(|&&i| problem.is_free(i, point.x[i])).count();
-        if !worst.is_finite() || patience.spent > knob("SSWITCH", 0.15) * alternative(free) {
+        if !worst.is_finite() || patience.spent > FAIR_SHARE * alternative(free) {
             return Ok(None);
         }
     }

@@ -13,6 +13,11 @@ pub(crate) fn row(row_cost: usize) -> f64 {
     2.0 * row_cost as f64 + 250.0
 }
 
+/// Choosing and reading a `set` among `size` variables, and the gradient after some `changed`.
+pub(crate) fn around_set(size: usize, set: usize, changed: usize) -> f64 {
+    (size * (changed + 50) + 8 * set * set) as f64
+}
+
 /// Solving a working set of `size` variables, `free` of them free, by Newton's method.
 pub(crate) fn dense_newton(size: usize, free: usize) -> f64 {
     let (size, free) = (size as f64, free as f64);
@@ -43,8 +48,4 @@ impl Patience {
             *self = Self { best: error, spent: 0.0 };
         }
     }
-}
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
 }

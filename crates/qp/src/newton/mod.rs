@@ -25,9 +25,13 @@ use self::round::{Outcome, Round};
 use self::scales::Scales;
 use crate::iterate::Iterate;
 use crate::solver::{Context, Ending};
-use crate::work::{Patience, knob};
+use crate::work::Patience;
 use crate::{Problem, Status};
 
+/// The first proximal step, relative to the curvature.
+const FIRST_REACH: f64 = 10.0;
+/// The reach grows after a round of fewer Newton steps than this.
+const EASY_ROUND: f64 = 30.0;
 /// The longest proximal step, relative to the curvature, that `f64` can factorise.
 const LONGEST_REACH: f64 = 1e12;
 /// Rounds in which the error does not halve, after which the solve has stalled.
@@ -85,18 +89,12 @@ pub(crate) fn solve(
 ) -> Result<Ending> {
     let tolerance = context.tolerance;
     let scales = Scales::new(problem, &system.diagonal());
-    let (mut reach, mut longest) = (knob("REACH", 10.0), LONGEST_REACH);
+    let (mut reach, mut longest) = (FIRST_REACH, LONGEST_REACH);
     let (mut patience, mut refuted) = (Patience::new(), Patience::new());
-    let trace = knob("TRACE", 0.0) > 0.0;
-    let grow = knob("GROW", 30.0);
     loop {
-        let mut gradient = system.product(&point.x);
-        tutelage_linalg::axpy(&mut gradient, 1.0, &problem.linear);
+        let gradient = gradient_at(system, problem, point);
         let mut reduced = point.reduced(problem, &gradient);
         let mut residual = point.residual(problem, &reduced, tolerance);
-        if trace {
-            eprintln!("  fresh {residual:?}");
-        }
         if residual.is_within(tolerance) {
             return Ok((Status::Converged, gradient));
         }
@@ -111,36 +109,30 @@ pub(crate) fn solve(
             let error = residual.relative_to(tolerance);
             patience.record(error, 1.0);
             if patience.spent > IDLE_ROUNDS || !error.is_finite() {
-                return Ok(ending(Status::Stalled, system, problem, point));
+                return Ok((Status::Stalled, gradient_at(system, problem, point)));
             }
             let before = point.clone();
             let round = Round { problem, scales: &scales, reach, centre: &before };
             let outcome = round.solve(system, point, &mut reduced, context)?;
             match outcome {
                 Outcome::Solved { steps } => {
-                    reach = longest.min(reach * (grow / steps as f64).clamp(1.0, 10.0))
+                    reach = longest.min(reach * (EASY_ROUND / steps as f64).clamp(1.0, 10.0))
                 }
                 Outcome::TooSlow => reach /= 10.0,
                 Outcome::Singular => (reach, longest) = (reach / 10.0, reach / 10.0),
             }
             residual = point.residual(problem, &reduced, tolerance);
-            if trace {
-                eprintln!(
-                    "  round {outcome:?} next reach {reach:.1e} {residual:?} free {}",
-                    point.free_count(problem)
-                );
-            }
             if let Some(status) =
                 certificate::find(system, problem, &scales, &before, point, residual)
             {
-                return Ok(ending(status, system, problem, point));
+                return Ok((status, gradient_at(system, problem, point)));
             }
         }
     }
 }
 
-fn ending(status: Status, system: &dyn System, problem: &Problem, point: &Iterate) -> Ending {
+fn gradient_at(system: &dyn System, problem: &Problem, point: &Iterate) -> Vec<f64> {
     let mut gradient = system.product(&point.x);
     tutelage_linalg::axpy(&mut gradient, 1.0, &problem.linear);
-    (status, gradient)
+    gradient
 }

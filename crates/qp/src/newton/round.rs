@@ -7,7 +7,6 @@ use super::{Linearisation, Scales, System};
 use crate::Problem;
 use crate::iterate::Iterate;
 use crate::solver::Context;
-use crate::work::knob;
 
 /// Steps after which a round with a shorter reach is the better bet.
 const MOST_STEPS: usize = 60;
@@ -20,7 +19,7 @@ pub(super) struct Round<'a> {
     pub(super) centre: &'a Iterate,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(super) enum Outcome {
     Solved { steps: usize },
     TooSlow,
@@ -40,7 +39,6 @@ impl Round<'_> {
         let size = problem.size();
         let (mut unclipped, mut x) = (vec![0.0; size], vec![0.0; size]);
         let (mut free, mut is_exact) = (Vec::new(), false);
-        let eta = knob("ETA", 0.25);
         for steps in 0..MOST_STEPS {
             context.monitor.check()?;
             let (mut travel, mut has_crossed) = (0.0, false);
@@ -66,7 +64,7 @@ impl Round<'_> {
                 travel += moved * moved / penalty;
             }
             // The duality gap bounds the error, which need only be small beside the distance gone.
-            if steps > 0 && (gap <= eta * travel || (is_exact && !has_crossed && free == were_free))
+            if steps > 0 && (gap <= travel / 4.0 || (is_exact && !has_crossed && free == were_free))
             {
                 point.x = x;
                 return Ok(Outcome::Solved { steps });
