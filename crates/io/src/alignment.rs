@@ -52,7 +52,8 @@ impl Alignment {
             } else {
                 String::new()
             };
-            refuse!("it has {rows} rows, but {first} has {first_rows}{hint}");
+            let unit = if rows == 1 { "row" } else { "rows" };
+            refuse!("it has {rows} {unit}, but {first} has {first_rows}{hint}");
         }
         Ok(order)
     }

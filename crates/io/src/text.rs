@@ -48,7 +48,8 @@ pub(crate) fn normalised(text: &str) -> Cow<'_, str> {
 /// The header of a single column, if it is one of `words` and is set off from a title above it.
 pub(crate) fn header_below_title<'a>(text: &'a str, words: &[&str]) -> Option<&'a str> {
     let top = || lines(text).map(|line| line.trim_matches([' ', '"', ',', ';'])).take(16);
-    let ends_title = |line: &str| line.is_empty() || line.starts_with("sep=");
+    let ends_title =
+        |line: &str| line.is_empty() || line.starts_with("sep=") || line.starts_with("# ");
     let is_header = |line: &&str| words.iter().any(|word| word.eq_ignore_ascii_case(line));
     let header = top().skip_while(|line| !ends_title(line)).find(|line| !ends_title(line));
     header.filter(|header| is_header(header) && lines(text).filter(is_header).count() <= 1)

@@ -57,7 +57,8 @@ impl Reader {
     /// Reads one finite number a row.
     pub fn weights(&mut self, path: &ArrayPath) -> Result<Vec<f64>> {
         in_file(path, || {
-            let (Matrix { values, .. }, ids) = self.unaligned(path, None, false)?;
+            let column = self.weight_column(path)?;
+            let (Matrix { values, .. }, ids) = self.unaligned(&column, None, false)?;
             let (rows, columns) = (values.rows(), values.columns());
             if rows.min(columns) > 1 {
                 refuse!("it has {columns} columns, where one number a row is needed");
@@ -65,6 +66,21 @@ impl Reader {
             ensure_numbers(&values, false)?;
             self.aligned(path, values.to_dense().into_values(), ids)
         })
+    }
+
+    /// `path`, narrowed to the column `weight` if it is a whole table that has one.
+    fn weight_column(&mut self, path: &ArrayPath) -> Parsed<ArrayPath> {
+        // A pipe of binary data could not be read again.
+        if path.part.is_none()
+            && path.file.is_file()
+            && let Content::Text(text) = self.open(path)?
+        {
+            let table = self.table(&text, path, TABLE_HEADERS, false)?;
+            if let Some(column) = table.headed(&table.data_columns(), &["weight"]) {
+                return Ok(path.clone().part(&table.header[column]));
+            }
+        }
+        Ok(path.clone())
     }
 
     fn matrix(

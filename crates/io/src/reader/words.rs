@@ -7,7 +7,7 @@ use crate::alignment::drop_spare;
 use crate::error::{Parsed, fault, in_file, listed, quoted, refuse};
 use crate::file::{Content, is_sheet};
 use crate::libsvm::Libsvm;
-use crate::table::{Separator, Table, is_number};
+use crate::table::{Separator, Table, first_gap, is_number};
 use crate::text::{header_below_title, lines, normalised};
 use crate::value::transpose_matrix;
 use crate::{ArrayPath, Result};
@@ -48,6 +48,7 @@ impl Reader {
         in_file(path, || {
             let (labels, ids) = match self.words(path, Role::Labels)? {
                 (Words::One(labels), ids) => {
+                    ensure_present(&labels, "label")?;
                     (Labels::new(labels.iter().map(|label| normalised(label)))?, ids)
                 }
                 (Words::Several(labels), ids) => (labels, ids),
@@ -61,9 +62,7 @@ impl Reader {
     pub fn bags(&mut self, path: &ArrayPath) -> Result<Bags> {
         in_file(path, || {
             let (bags, ids) = self.one_word_each(path, Role::Bags)?;
-            if let Some(row) = bags.iter().position(|bag| matches!(&**bag, "" | "NaN" | "nan")) {
-                refuse!("row {} has no bag", row + 1);
-            }
+            ensure_present(&bags, "bag")?;
             Ok(Bags::new(self.aligned(path, bags, ids)?))
         })
     }
@@ -125,7 +124,11 @@ impl Reader {
         let is_chosen = path.part.is_some() || self.id.is_some();
         if is_chosen || is_sheet || role != Role::Captions {
             let table = self.table(&text, path, role.header_words(), role == Role::Captions)?;
-            if is_chosen && table.separator != Separator::None || table.has_columns(is_sheet) {
+            // Below one name, a separator is part of the value.
+            let has_one_name = table.header.is_empty()
+                && lines(&text).next().is_some_and(|line| role.is_header(line));
+            let has_columns = table.has_columns(is_sheet) && !has_one_name;
+            if is_chosen && table.separator != Separator::None || has_columns {
                 return Ok((self.table_words(&table, path, role)?, self.ids(&table)?));
             }
             // A choice in a single column may still be wrong.
@@ -163,8 +166,7 @@ impl Reader {
     fn table_words(&self, table: &Table, path: &ArrayPath, role: Role) -> Parsed<Words> {
         let mut columns = self.chosen(table, path)?;
         let name = |&column: &usize| table.header.get(column);
-        let headed =
-            columns.iter().copied().find(|column| name(column).is_some_and(|n| role.is_header(n)));
+        let headed = table.headed(&columns, role.header_words());
         if let Some(column) = headed.filter(|_| path.part.is_none()) {
             columns = vec![column];
         }
@@ -183,6 +185,9 @@ impl Reader {
             let choices =
                 columns.iter().map(|c| name(c).map_or(format!("{}", c + 1), |n| quoted(n)));
             match path.part {
+                _ if role != Role::Labels => {
+                    fault!("name one of its columns after a colon: {}", listed(choices))
+                }
                 Some(_) => cause,
                 None => fault!(
                     "name one of its columns after a colon: {} (it is no matrix of zeros and \
@@ -192,6 +197,13 @@ impl Reader {
                 ),
             }
         })
+    }
+}
+
+fn ensure_present(words: &[String], what: &str) -> Parsed<()> {
+    match first_gap(words) {
+        Some(row) => refuse!("row {} has no {what} ({})", row + 1, quoted(&words[row])),
+        None => Ok(()),
     }
 }
 

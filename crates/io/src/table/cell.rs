@@ -1,5 +1,8 @@
 //! What one cell holds.
 
+const SHEET_ERRORS: [&str; 7] =
+    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"];
+
 /// The character before a number's fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum DecimalMark {
@@ -47,9 +50,24 @@ pub(super) fn is_word(cell: &str) -> bool {
     any_number(cell).is_none()
 }
 
-/// Whether a line starts with `#`, and not with one of Excel's errors such as `#DIV/0!`.
+/// The first cell that stands for no value. Among words, `NA` may well be a name.
+pub(crate) fn first_gap(cells: &[String]) -> Option<usize> {
+    let are_numbers = !cells.iter().any(|cell| is_word(cell));
+    cells.iter().position(|cell| {
+        matches!(&**cell, "" | "NaN" | "nan")
+            || SHEET_ERRORS.contains(&&**cell)
+            || (are_numbers && !is_number(cell))
+    })
+}
+
+/// Whether a line starts with `#`, and not with a spreadsheet's error.
 pub(super) fn looks_like_comment(line: &str) -> bool {
-    const ERRORS: [&str; 7] = ["N/A", "DIV/0!", "VALUE!", "REF!", "NAME?", "NUM!", "NULL!"];
-    let comment = line.trim_start_matches(' ').strip_prefix('#');
-    comment.is_some_and(|comment| !ERRORS.iter().any(|error| comment.starts_with(error)))
+    let line = line.trim_start_matches(' ');
+    line.starts_with('#') && !SHEET_ERRORS.iter().any(|error| line.starts_with(error))
+}
+
+/// Whether a cell is a number as it is shown to people, such as `1,950.0`, `(0.13)` or `12%`.
+pub(super) fn is_formatted_number(cell: &str) -> bool {
+    let is_format = |c: char| c.is_whitespace() || ".,'()+-%$€£".contains(c);
+    cell.contains(char::is_numeric) && cell.chars().all(|c| c.is_numeric() || is_format(c))
 }

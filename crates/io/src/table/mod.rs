@@ -9,7 +9,7 @@ mod split;
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-pub(crate) use cell::is_number;
+pub(crate) use cell::{first_gap, is_number};
 pub(crate) use layout::{Hints, split_rows};
 pub(crate) use select::{choose_columns, named_column, names_in};
 pub(crate) use split::Separator;
@@ -72,6 +72,12 @@ impl<'a> Table<'a> {
     /// Whether the header gives `columns` more than mere numbers.
     pub(crate) fn has_names(&self, columns: &[usize]) -> bool {
         columns.iter().filter_map(|&column| self.header.get(column)).any(|name| cell::is_word(name))
+    }
+
+    /// The first of `columns` that is called one of `words`, in any case.
+    pub(crate) fn headed(&self, columns: &[usize], words: &[&str]) -> Option<usize> {
+        let is_wanted = |name: &String| words.iter().any(|word| word.eq_ignore_ascii_case(name));
+        columns.iter().copied().find(|&column| self.header.get(column).is_some_and(is_wanted))
     }
 
     /// The names of `columns`, if each has its own.

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use tutelage_core::Dense;
 
-use super::cell::{DecimalMark, is_number, is_word, number};
+use super::cell::{DecimalMark, is_formatted_number, is_number, is_word, number};
 use super::{Separator, Table};
 use crate::buffer::zeroed;
 use crate::error::{Fault, Parsed, fault, quoted, refuse};
@@ -107,6 +107,10 @@ impl<'a> Table<'a> {
             (Some(_), text) if is_number(cell) => {
                 fault!("{place}: {text} has another decimal mark than the cells before it")
             }
+            (Some(_), text) if is_formatted_number(cell) => fault!(
+                "{place}: {text} is not a plain number; save numbers without thousands separators \
+                 or other formatting, or choose other columns"
+            ),
             (Some(_), text) if is_text_column => {
                 fault!("{place}: {text} is not a number; choose the columns, as in FILE:2..5")
             }

@@ -18,6 +18,7 @@ fn a_line_is_a_label_however_it_was_saved() {
         ("txt", "\u{feff}beach party \r\n\r\n café au lait\r\n\r\n", None),
         ("csv", "Label\n\"beach party\"\ncafé au lait", None),
         ("csv", "Queries\nMay 2024\n\nlabel\nbeach party\ncafé au lait", None),
+        ("csv", "# Exported today\n# v2\nlabel\nbeach party\ncafé au lait", None),
         ("csv", "sep=,\nlabel\nbeach party\ncafé au lait", None),
         ("txt", "beach\u{a0}party\ncafe\u{301} au lait", None),
         ("csv", "query\nbeach party\ncafé au lait", Some("query")),
@@ -43,6 +44,7 @@ fn labels_are_the_users_own_values() {
     assert_eq!(read("0.1\n0.10000001\n"), ["0.1", "0.10000001"]);
     assert_eq!(read("n\n\ny\n\ny\n"), ["n", "y", "y"]);
     assert_eq!(read("none\n1\n2\n"), ["none", "1", "2"]);
+    assert_eq!(read("EU\nNA\n"), ["EU", "NA"]);
     assert_eq!(read("#tbt\n#food\nplain"), ["#tbt", "#food", "plain"]);
     assert_eq!(read("# digits\n5\n8\n"), ["5", "8"]);
     assert_eq!(read("Paris, France\nRome, Italy"), ["Paris, France", "Rome, Italy"]);
@@ -62,7 +64,10 @@ fn doubtful_labels_are_refused() {
     assert_refused(labels("csv", "rank,query\n1,cat\n2,dog", None), &["\"rank\", \"query\""]);
     assert_refused(labels("csv", "a,query\n1,cat\n2,\n", Some("query")), &["row 2 has no label"]);
     assert_refused(labels("csv", "cat,dog\n1,0\n,1", None), &["line 3, column 1"]);
-    assert_refused(labels("txt", "1\nnan\n", None), &["row 2"]);
+    for text in ["1\nnan\n", "1\nNA\n0\n", "TRUE\nn/a\n", "1\n#DIV/0!\n", "cat\n#N/A\n"] {
+        assert_refused(labels("txt", text, None), &["row 2 has no label"]);
+        assert_refused(Reader::default().bags(&Folder::new().file("txt", text)), &["row 2 has no"]);
+    }
     assert_refused(labels("txt", "cat\ndog\n", Some("query")), &["query"]);
 }
 
@@ -87,6 +92,8 @@ fn a_blank_line_is_an_empty_caption() {
     reader.labels(&folder.file("txt", "a\nb\nc\nd\n")).unwrap();
     let captions = reader.captions(&folder.file("txt", "\"so, fun\n\n#tbt 1:2\"\n\n\n")).unwrap();
     assert_eq!(captions, ["\"so, fun", "", "#tbt 1:2\"", ""]);
+    let unquoted = folder.file("csv", "caption\na, b\nc, d\ne, f\ng\n");
+    assert_eq!(reader.captions(&unquoted).unwrap(), ["a, b", "c, d", "e, f", "g"]);
     let table = folder.file("csv", "title,tags\nA,x y\n,\n,z\nB,\n").part("title,tags");
     assert_eq!(reader.captions(&table).unwrap(), ["A x y", "", "z", "B"]);
 }

@@ -86,7 +86,7 @@ fn columns_are_chosen_by_name_position_or_range() {
 #[test]
 fn bad_or_ambiguous_tables_are_refused_with_the_place() {
     let folder = Folder::new();
-    let cases: [(&[u8], &[&str]); 15] = [
+    let cases: [(&[u8], &[&str]); 16] = [
         (b"", &["empty"]),
         (b"a,b\n", &["\"a\" is not a number"]),
         (b"a,b\n1,2\n\n3,three\n", &["line 4, column 2 (\"b\")", "three"]),
@@ -98,6 +98,7 @@ fn bad_or_ambiguous_tables_are_refused_with_the_place() {
         (b"1,2,3\n4,5\n6,7,8\n", &["3 columns, but line 2 has 2"]),
         (b"1,2\n3,4,5\n6,7\n", &["2 columns, but line 2 has 3"]),
         (b"1,234\t5\n6\t7\n", &["\"1,234\"", "thousands"]),
+        (b"a,b\n1,2\n3,\"1,950.5\"\n", &["line 3", "thousands separators"]),
         (b"0,5;1\n1.234;2\n", &["line 2", "decimal mark"]),
         (b"0,1,2\n5,6,7\n", &["line 1", "pandas"]),
         (b"id,a\n1,2\n", &["\"id\"", "feature"]),
@@ -130,6 +131,7 @@ fn weights_are_one_column() {
     {
         assert_eq!(weights(text).unwrap(), [0.5, 2.0], "{text}");
     }
+    assert_eq!(weights("rank,Weight,note\n1,0.5,sure\n2,2,").unwrap(), [0.5, 2.0]);
     assert_refused(weights("0,5\n2,0\n"), &["2 columns"]);
     assert_refused(weights("weight\n0,5\n2,0\n"), &["decimal commas"]);
 }
