@@ -75,15 +75,21 @@ impl<'a> Block<'a> {
         }
     }
 
+    /// The factor that brings a row to length 1, or 0 if it has no length to speak of.
+    pub(crate) fn inverse_length(&self, row: usize) -> f64 {
+        let length = self.energies[row].sqrt();
+        if length * MAX_LENGTH > 1.0 { length.recip() } else { 0.0 }
+    }
+
     /// The non-zero entries of one row, scaled to length 1.
     pub(crate) fn direction(&self, row: usize) -> Vec<(u32, f64)> {
         let mut entries: Vec<_> = match &self.rows {
             Rows::Dense(matrix) => (0..).zip(matrix.row(row).iter().map(|&x| x.into())).collect(),
             Rows::Sparse(matrix) => matrix.entries(row).collect(),
         };
-        let length = self.energies[row].sqrt();
-        entries.retain(|&(_, value)| value != 0.0 && length > 0.0);
-        entries.iter_mut().for_each(|(_, value)| *value /= length);
+        let factor = self.inverse_length(row);
+        entries.iter_mut().for_each(|(_, value)| *value *= factor);
+        entries.retain(|&(_, value)| value != 0.0);
         entries
     }
 

@@ -20,10 +20,14 @@ impl Hierarchy {
     /// The classes at the given nodes of `tree`, and their ancestors.
     ///
     /// Nodes are numbered as the classes reach them, so the order of a tree file changes no sum.
+    /// A category that repeats its parent's name is one node with it, and so is penalised once.
     pub(crate) fn new(tree: &ClassTree, classes: &[usize]) -> Self {
         let (mut parents, mut origins) = (vec![0], vec![ClassTree::ROOT]);
         let mut numbers = HashMap::new();
         let mut descend = |parent, origin| {
+            if tree.name(origin) == tree.name(tree.parent(origin)) {
+                return parent;
+            }
             *numbers.entry(origin).or_insert_with(|| {
                 parents.push(parent);
                 origins.push(origin);
@@ -79,5 +83,17 @@ impl Hierarchy {
         let width = of_nodes.columns();
         let (earlier, rest) = of_nodes.values_mut().split_at_mut(node * width);
         (&mut earlier[self.parents[node] * width..][..width], &mut rest[..width])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_repeated_name_is_one_node() {
+        let tree = ClassTree::from_paths([["ginkgo", "ginkgo"], ["oak", "holm"]]).unwrap();
+        let hierarchy = Hierarchy::new(&tree, &tree.locate(&["holm", "ginkgo"]).unwrap());
+        assert_eq!((hierarchy.parents, hierarchy.homes), (vec![0, 0, 1, 0], vec![2, 3]));
     }
 }

@@ -40,20 +40,20 @@ pub(crate) fn softmax<T: Real>(scores: &mut [T]) -> f64 {
 }
 
 /// A local minimum near `point`, by steps along each axis that halve from 1 to 1/16.
-pub(crate) fn pattern_search<const N: usize>(
-    mut point: [f64; N],
+pub(crate) fn pattern_search(
+    mut point: Vec<f64>,
     bounds: std::ops::RangeInclusive<f64>,
-    mut cost: impl FnMut([f64; N]) -> f64,
-) -> [f64; N] {
-    let mut lowest = cost(point);
+    mut cost: impl FnMut(&[f64]) -> f64,
+) -> Vec<f64> {
+    let mut lowest = cost(&point);
     for step in (0..5).map(|halvings| 0.5_f64.powi(halvings)) {
-        for axis in 0..N {
+        for axis in 0..point.len() {
             let start = point[axis];
             for step in [step, -step] {
                 loop {
-                    let mut trial = point;
+                    let mut trial = point.clone();
                     trial[axis] += step;
-                    match bounds.contains(&trial[axis]).then(|| cost(trial)) {
+                    match bounds.contains(&trial[axis]).then(|| cost(&trial)) {
                         Some(value) if value < lowest => (point, lowest) = (trial, value),
                         _ => break,
                     }

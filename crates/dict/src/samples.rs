@@ -10,8 +10,8 @@ use crate::numeric::is_finite;
 
 /// One kind of features for a set of samples. A row that is all NaN is missing.
 ///
-/// The discriminant uses the columns of a view that is trained in sparse storage as well as its
-/// codes, which suits words.
+/// The discriminant gives more weight to the rare columns of a view that is trained in sparse
+/// storage, which suits words.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     /// The name by which a model knows it.

@@ -82,17 +82,19 @@ impl<'a> TrainingSet<'a> {
         let columns = || task.shapes.iter().map(|shape| shape.columns as f64);
         let landmarks = if rule == Rule::Voting { 0 } else { landmarks.min(rows * views) };
         let codes = if self.keep_codes || rule == Rule::Voting { rows * (views + 2) } else { 0 };
-        let sparse = self.views.iter().zip(&task.shapes).filter(|(_, shape)| shape.is_sparse);
-        let centroids = sparse
-            .map(|(view, shape)| Ok((rows * view.row_size()?).min(classes * shape.columns)))
-            .sum::<Result<usize>>()?;
+        let centroids = |(view, shape): (&View, &Shape)| match shape.is_sparse {
+            true => Ok(24 * (rows * view.row_size()?).min(classes * shape.columns)),
+            false => Ok(4 * classes * (shape.columns + 2 * landmarks)),
+        };
+        let centroids =
+            self.views.iter().zip(&task.shapes).map(centroids).sum::<Result<usize>>()?;
         let bytes = [
             // Atoms, their sums and the classifier's projection; and a round's trial copies.
             atoms as f64 * (12.0 * columns().sum::<f64>() + 20.0 * columns().fold(0.0, f64::max)),
             (8 * atoms * (atoms + classes) * (views + 6)) as f64,
             (32 * landmarks * (landmarks + classes)) as f64,
             (8 * row_size * reservoir.min(rows)) as f64,
-            (4 * atoms * codes + 24 * centroids) as f64,
+            (4 * atoms * codes + centroids) as f64,
         ];
         let fixed = bytes.iter().sum::<f64>() as usize;
         let per_row = 8 * row_size + 16 * atoms + 12 * landmarks;

@@ -54,7 +54,7 @@ impl Clips {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let words = (0..self.labels.rows()).map(|row| {
             let own = 40 + 20 * self.labels.of(row)[0] as u32 + rng.random_range(0..20);
-            let common = (0..10).map(|group| (4 * group + rng.random_range(0..4), 3.0));
+            let common = (0..10).map(|group| (4 * group + rng.random_range(0..4), 1.0));
             common.chain([(own, 1.0)]).collect::<Vec<_>>()
         });
         self.views[1] = Sparse::from_rows(160, words).unwrap().into();
@@ -184,6 +184,37 @@ fn rare_words_count_although_no_atom_holds_them() {
     assert!(test.accuracy(&model) > 0.95, "{}", test.accuracy(&model));
     // Dense storage of the same rows changes nothing.
     assert_eq!(test.accuracy(&model), test.with(1, 0.0, |_, _| false).accuracy(&model));
+}
+
+#[test]
+fn a_faint_column_counts_although_no_atom_holds_it() {
+    let loud = |rows, seed| {
+        let (clips, mut rng) = (Clips::balanced(rows, 6, seed), ChaCha8Rng::seed_from_u64(seed));
+        let faint = clips.views[0].to_dense();
+        let entry = |row, at| *faint.row(row).get(at).unwrap_or(&rng.random_range(-3.0..3.0)) / 5.0;
+        let views = [Dense::from_fn(rows, 18, entry).into(), Dense::<f64>::zeros(rows, 1).into()];
+        Clips { views, labels: clips.labels.clone() }
+    };
+    let accuracy = loud(300, 1).accuracy(&loud(600, 0).fit(Rule::Discriminant).unwrap());
+    assert!(accuracy > 0.9, "{accuracy}");
+}
+
+#[test]
+fn overlapping_classes_get_calibrated_probabilities_from_few_rows_or_many() {
+    let vague = |rows, seed| {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        // Half of each class lies where the other does too, so the best accuracy is 75%.
+        let entry = |row, at| rng.random_range(0.0..1.0) + f64::from(row % 2 == 1 && at == 0) / 2.0;
+        let view = Features::from(Dense::from_fn(rows, 4, entry));
+        Clips { views: [view.clone(), view], ..Clips::balanced(rows, 2, seed) }
+    };
+    for rows in [100, 30_000] {
+        let (model, test) = (vague(rows, 0).fit(Rule::Discriminant).unwrap(), vague(2000, 1));
+        let scores = test.scores(&model);
+        let sure = (0..2000).map(|row| scores.row(row)[0].max(scores.row(row)[1]).exp());
+        let (claimed, accuracy) = (sure.sum::<f64>() / 2000.0, test.accuracy(&model));
+        assert!(accuracy > 0.7 && (claimed - accuracy).abs() < 0.08, "{claimed} for {accuracy}");
+    }
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! The code step: `a = (D'D + ridge·I + tree_penalty·Q)⁻¹ D'x`, with one factorisation a class.
 
 use rayon::prelude::*;
-use tutelage_core::{Dense, Result};
-use tutelage_linalg::{Cholesky, product, self_product, view, view_mut};
+use tutelage_core::{Dense, Result, block_ranges};
+use tutelage_linalg::{Cholesky, add_lower, axpy, mirror_lower, product, view, view_mut};
 
 use crate::numeric::{factorise, whitening};
+
+/// The columns of the atoms that are widened to double precision at a time.
+const BAND: usize = 2048;
 
 /// The normal equations of one set of atoms.
 pub(crate) struct Coder {
@@ -17,7 +20,15 @@ pub(crate) struct Coder {
 impl Coder {
     pub(crate) fn new(atoms: &Dense<f32>, ridge: f64) -> Result<Self> {
         // In double precision, since rounding must stay well below any sensible ridge.
-        let gram = self_product(view(&atoms.map(f64::from)));
+        let mut gram = Dense::zeros(atoms.rows(), atoms.rows());
+        for band in block_ranges(atoms.columns(), BAND) {
+            let mut part = Dense::zeros(atoms.rows(), band.len());
+            for atom in 0..atoms.rows() {
+                axpy(part.row_mut(atom), 1.0, &atoms.row(atom)[band.clone()]);
+            }
+            add_lower(view_mut(&mut gram), view(&part), view(&part).transpose(), 1.0);
+        }
+        mirror_lower(view_mut(&mut gram));
         let unlabelled = factorise(gram.clone(), |_| ridge)?;
         Ok(Self { gram, ridge, unlabelled })
     }

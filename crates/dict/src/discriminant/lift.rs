@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use tutelage_core::{Dense, Result};
-use tutelage_linalg::{axpy, dot, exp_in_place, product, view};
+use tutelage_core::{Dense, Result, block_ranges};
+use tutelage_linalg::{Accum, axpy, dot, exp_in_place, multiply, product, view, view_mut};
 
 use crate::block::Block;
 use crate::dictionary::Coder;
@@ -11,13 +11,17 @@ use crate::numeric::{factorise, is_finite, is_sound, whitening};
 
 /// Added to the landmarks' kernel, which repeated samples make singular.
 const JITTER: f64 = 1e-3;
+/// The features that come from one matrix product.
+const BAND: usize = 192;
 
 /// A map to features whose dot products approach `exp(−‖z − z′‖² / 2)`, where `z` is a sample's
 /// code, scaled to a total variance of 1.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Lift {
-    /// From a sample to `z`. It is made from the atoms of one moment, and does not follow them.
+    /// From a sample to its code. It is made from the atoms of one moment, and does not follow them.
     projection: Dense<'static, f32>,
+    /// `z = scale · code − centre`.
+    scale: f32,
     centre: Vec<f32>,
     landmarks: Dense<'static, f32>,
     whitening: Dense<'static, f32>,
@@ -45,7 +49,8 @@ impl Lift {
         let landmarks = codes.slice(0..landmarks.min(codes.rows())).map(scaled);
         let factor = factorise(kernel(&landmarks, &landmarks).map(f64::from), |_| JITTER)?;
         Ok(Self {
-            projection: projection.map(|value| scaled(value.into())),
+            projection,
+            scale: scale as f32,
             centre: centre.into_iter().map(scaled).collect(),
             whitening: whitening(&factor, landmarks.rows()),
             landmarks,
@@ -57,14 +62,28 @@ impl Lift {
         self.landmarks.rows()
     }
 
-    pub(super) fn features(&self, block: &Block) -> Dense<'static, f32> {
-        let mut codes = block.correlations(&self.projection);
+    pub(super) fn projection(&self) -> &Dense<'static, f32> {
+        &self.projection
+    }
+
+    /// The features of samples that the projection has coded.
+    pub(super) fn features(&self, codes: &Dense<f32>) -> Dense<'static, f32> {
+        let mut codes = codes.map(|code| self.scale * code);
         (0..codes.rows()).for_each(|row| axpy(codes.row_mut(row), -1.0, &self.centre));
-        product(view(&kernel(&codes, &self.landmarks)), view(&self.whitening))
+        let kernel = kernel(&codes, &self.landmarks);
+        let mut features = Dense::zeros(codes.rows(), self.width());
+        // The whitening is upper triangular, so a band of features needs no later landmark.
+        for band in block_ranges(self.width(), BAND) {
+            let whitening = view(&self.whitening).get(..band.end, band.clone());
+            let (kernel, out) = (view(&kernel).get(.., ..band.end), view_mut(&mut features));
+            multiply(out.get_mut(.., band), Accum::Replace, kernel, whitening, 1.0);
+        }
+        features
     }
 
     pub(super) fn is_sound(&self, atoms: usize, columns: usize) -> bool {
         is_sound(&self.projection, atoms, columns)
+            && self.scale.is_finite()
             && (self.centre.len() == atoms && is_finite(&self.centre))
             && is_sound(&self.landmarks, self.width(), atoms)
             && is_sound(&self.whitening, self.width(), self.width())

@@ -2,9 +2,10 @@
 //!
 //! Each class is a Gaussian over all views' kernel features, and all share one covariance. That
 //! needs only running sums, so batch and stream learn alike, and a missing view is marginalised.
-//! Sparse views add the evidence of their classes' centroids.
+//! Wide views add the evidence of their classes' centroids.
 
 mod centroids;
+mod features;
 mod lift;
 mod moments;
 mod shrinkage;
@@ -13,15 +14,15 @@ mod tests;
 mod tuning;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
 use tutelage_core::{Dense, Monitor, Result, block_ranges};
 use tutelage_linalg::{axpy, dot, product, view, view_mut};
 
-use self::centroids::Centroids;
-use self::lift::Lift;
-use self::moments::{Lifted, Moments};
+use self::centroids::{Centroids, Profile};
+use self::features::Features;
+use self::moments::Lifted;
 use self::shrinkage::Shrinkage;
 use self::tuning::{HeldOut, Tuning};
 use crate::Settings;
@@ -38,8 +39,9 @@ const SOLUTIONS: usize = 64;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Discriminant {
-    sums: Sums,
-    centroids: Centroids,
+    features: Features,
+    /// One for each view.
+    centroids: Vec<Centroids>,
     shrinkage: Shrinkage,
     tuning: Tuning,
     /// Takes the place of `tuning` for samples that have a sparse view.
@@ -47,16 +49,14 @@ pub(crate) struct Discriminant {
     /// The number of samples seen when it was last tuned.
     tuned_at: usize,
     #[serde(skip)]
-    solutions: Arc<Mutex<BTreeMap<Pattern, Arc<Solution>>>>,
+    derived: Arc<Derived>,
 }
 
-/// The kernel features, and their moments over the samples added so far.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Sums {
-    lifts: Vec<Lift>,
-    moments: Moments,
-    /// The number of classes known when the features were chosen.
-    classes_at_start: usize,
+/// What predictions work out from the sums, kept until those change.
+#[derive(Debug, Default)]
+struct Derived {
+    profiles: OnceLock<Vec<Profile>>,
+    solutions: Mutex<BTreeMap<Pattern, Arc<Solution>>>,
 }
 
 /// What the rest of a model knows.
@@ -76,34 +76,9 @@ struct Solution {
     biases: Vec<f64>,
 }
 
-impl Sums {
-    /// Chooses features from the present atoms, with landmarks from the reservoir.
-    fn new(context: &Context) -> Result<Self> {
-        let Context { shapes, dictionaries, settings, .. } = *context;
-        let (samples, share) = (context.reservoir.shuffled(), settings.landmarks / shapes.len());
-        let lift = |(at, dictionary): (usize, &Dictionary)| {
-            let having = samples.iter().copied().filter(|sample| sample.pattern() >> at & 1 == 1);
-            let batch = Batch::gather(&having.take(share.max(256)).collect::<Vec<_>>(), shapes)?;
-            Lift::new(&dictionary.atoms, settings.ridge, &batch.blocks[at], share.max(1))
-        };
-        let lifts: Vec<_> = dictionaries.iter().enumerate().map(lift).collect::<Result<_>>()?;
-        let moments = Moments::new(lifts.iter().map(Lift::width));
-        Ok(Self { lifts, moments, classes_at_start: context.hierarchy.classes() })
-    }
-
-    fn add(&mut self, batch: &Batch, classes: &[usize], hierarchy: &Hierarchy) {
-        self.moments.add(self.lift(batch), classes, hierarchy.classes());
-    }
-
-    fn lift(&self, batch: &Batch) -> Lifted {
-        let mut values = Dense::zeros(batch.rows, self.moments.width());
-        for (at, span) in self.moments.spans(Pattern::MAX) {
-            let features = self.lifts[at].features(&batch.blocks[at]);
-            for (row, &position) in batch.blocks[at].positions.iter().enumerate() {
-                values.row_mut(position)[span.clone()].copy_from_slice(features.row(row));
-            }
-        }
-        Lifted { values, patterns: batch.patterns() }
+impl Context<'_> {
+    fn has_sparse_view(&self, pattern: Pattern) -> bool {
+        self.shapes.iter().enumerate().any(|(at, shape)| shape.is_sparse && pattern >> at & 1 == 1)
     }
 }
 
@@ -115,45 +90,68 @@ impl Discriminant {
         block_rows: usize,
         context: &Context,
     ) -> Result<Self> {
-        let (mut sums, mut centroids) = (Sums::new(context)?, Centroids::new(context.shapes));
+        let empty = |shape| Centroids::new(shape, context.settings.atoms);
+        let centroids = context.shapes.iter().map(empty).collect();
+        let mut discriminant = Self {
+            features: Features::new(context)?,
+            centroids,
+            shrinkage: Shrinkage::FIRST,
+            tuning: Tuning::first(context.shapes.len()),
+            sparse_tuning: Tuning::first(context.shapes.len()),
+            tuned_at: 0,
+            derived: Arc::default(),
+        };
         for run in block_ranges(views.rows, block_rows.min(HELD_OUT)) {
             context.monitor.report("rows for the classifier", run.start, views.rows)?;
-            let (batch, classes) = (views.batch(run.clone())?, &classes[run]);
-            sums.add(&batch, classes, context.hierarchy);
-            centroids.add(&batch, classes);
+            discriminant.learn(&views.batch(run.clone())?, &classes[run], context.hierarchy);
         }
-        Self::tuned(sums, centroids, context)
-    }
-
-    /// Tunes a classifier on sums that include the reservoir's samples.
-    fn tuned(sums: Sums, centroids: Centroids, context: &Context) -> Result<Self> {
-        let mut samples = context.reservoir.shuffled();
-        // Landmarks come from the front of this order.
-        samples.reverse();
-        let tune = |samples: &[&Sample], centroids: Option<&Centroids>| {
-            let groups = by_pattern(samples.iter().map(|sample| sample.pattern()));
-            let commonest = groups.into_values().max_by_key(Vec::len).unwrap_or_default();
-            let held: Vec<_> = commonest.iter().take(HELD_OUT).map(|&at| samples[at]).collect();
-            let (batch, classes) = (Batch::gather(&held, context.shapes)?, classes_of(&held));
-            let count = context.hierarchy.classes();
-            let cosines = centroids.map(|it| it.cosines(&batch, count, Some(&classes)));
-            let held_out = HeldOut::new(&sums.moments, &sums.lift(&batch), &classes, cosines);
-            held_out.map_or(Ok(Tuning::FIRST), |held_out| held_out.tune(context.monitor))
-        };
-        let (shrinkage, tuning) = rayon::join(
-            || Shrinkage::estimate(&sums.moments, context.hierarchy),
-            || tune(&samples, None),
-        );
-        samples.retain(|sample| centroids.apply_to(sample.pattern()));
-        let (tuning, sparse_tuning) = (tuning?, tune(&samples, Some(&centroids))?);
-        let (tuned_at, solutions) = (context.reservoir.seen(), Arc::default());
-        Ok(Self { sums, centroids, shrinkage, tuning, sparse_tuning, tuned_at, solutions })
+        discriminant.tune(context)?;
+        Ok(discriminant)
     }
 
     pub(crate) fn learn(&mut self, batch: &Batch, classes: &[usize], hierarchy: &Hierarchy) {
-        self.sums.add(batch, classes, hierarchy);
-        self.centroids.add(batch, classes);
-        self.solutions = Arc::default();
+        self.features.add(batch, classes, hierarchy.classes());
+        for (centroids, block) in self.centroids.iter_mut().zip(&batch.blocks) {
+            centroids.add(block, &block.pick(classes), hierarchy.classes());
+        }
+        self.derived = Arc::default();
+    }
+
+    /// Tunes on the reservoir's samples, which the sums must include.
+    fn tune(&mut self, context: &Context) -> Result<()> {
+        self.derived = Arc::default();
+        let mut samples = context.reservoir.shuffled();
+        // Landmarks come from the front of this order.
+        samples.reverse();
+        let (shrinkage, tuning) = rayon::join(
+            || Shrinkage::estimate(&self.features.moments, context.hierarchy),
+            || self.tuning_on(&samples, false, context),
+        );
+        samples.retain(|sample| context.has_sparse_view(sample.pattern()));
+        (self.tuning, self.sparse_tuning) = (tuning?, self.tuning_on(&samples, true, context)?);
+        (self.shrinkage, self.tuned_at) = (shrinkage, context.reservoir.seen());
+        Ok(())
+    }
+
+    /// The best tuning for those of `samples` that have the commonest pattern of views.
+    fn tuning_on(&self, samples: &[&Sample], sparse: bool, context: &Context) -> Result<Tuning> {
+        let first = Tuning::first(context.shapes.len());
+        let groups = by_pattern(samples.iter().map(|sample| sample.pattern()));
+        let Some(commonest) = groups.into_values().max_by_key(Vec::len) else { return Ok(first) };
+        let held: Vec<_> = commonest.iter().take(HELD_OUT).map(|&at| samples[at]).collect();
+        let (batch, classes) = (Batch::gather(&held, context.shapes)?, classes_of(&held));
+
+        let (codes, profiles) = (self.features.codes(&batch), self.profiles(context));
+        let cosines = |at: usize| {
+            let (profile, block) = (&profiles[at], &batch.blocks[at]);
+            Some((at, self.centroids[at].cosines(profile, block, &codes[at], Some(&classes))?))
+        };
+        let views = (0..codes.len()).filter(|&at| sparse || !context.shapes[at].is_sparse);
+        let lifted = self.features.lift(&batch, &codes);
+        match HeldOut::new(&self.features.moments, &lifted, &classes, views.filter_map(cosines)) {
+            Some(held_out) => held_out.tune(first, context.monitor),
+            None => Ok(first),
+        }
     }
 
     /// Tunes again each time that the samples have grown by a quarter.
@@ -163,17 +161,15 @@ impl Discriminant {
     pub(crate) fn refresh(&mut self, context: &Context) -> Result<()> {
         let Context { reservoir, hierarchy, .. } = *context;
         let has_grown = reservoir.seen() > self.tuned_at + self.tuned_at / 4;
-        let is_stale = hierarchy.classes() / 2 >= self.sums.classes_at_start;
+        let is_stale = hierarchy.classes() / 2 >= self.features.classes_at_start;
         if is_stale || (has_grown && reservoir.holds_all()) {
-            let mut sums = Sums::new(context)?;
+            self.features = Features::new(context)?;
             for samples in reservoir.shuffled().chunks(HELD_OUT) {
-                sums.add(&Batch::gather(samples, context.shapes)?, &classes_of(samples), hierarchy);
+                let batch = Batch::gather(samples, context.shapes)?;
+                self.features.add(&batch, &classes_of(samples), hierarchy.classes());
             }
-            *self = Self::tuned(sums, self.centroids.clone(), context)?;
-        } else if has_grown {
-            *self = Self::tuned(self.sums.clone(), self.centroids.clone(), context)?;
         }
-        Ok(())
+        if is_stale || has_grown { self.tune(context) } else { Ok(()) }
     }
 
     pub(crate) fn log_probabilities(
@@ -181,36 +177,58 @@ impl Discriminant {
         batch: &Batch,
         context: &Context,
     ) -> Result<Dense<'static, f64>> {
-        let Lifted { values, patterns } = self.sums.lift(batch);
-        let cosines = self.centroids.cosines(batch, context.hierarchy.classes(), None);
-        let mut result = Dense::zeros(batch.rows, cosines.columns());
-        for (pattern, rows) in by_pattern(patterns.into_iter()) {
+        let codes = self.features.codes(batch);
+        let Lifted { values, patterns } = self.features.lift(batch, &codes);
+        let mut scores = Dense::zeros(batch.rows, context.hierarchy.classes());
+        for (pattern, rows) in by_pattern(patterns.iter().copied()) {
             context.monitor.check()?;
             let Solution { weights, biases } = &*self.solution(pattern, context)?;
-            let features = self.sums.moments.marginal(pattern).restrict(&values.select(&rows));
-            let mut scores = product(view(&features), view(weights).transpose());
+            let features = self.features.moments.marginal(pattern).restrict(&values.select(&rows));
+            let products = product(view(&features), view(weights).transpose());
             for (at, &row) in rows.iter().enumerate() {
-                axpy(scores.row_mut(at), 1.0, biases);
-                axpy(scores.row_mut(at), self.sparse_tuning.affinity, cosines.row(row));
-                let total = softmax(&mut scores.row(at).to_vec());
-                let logs = result.row_mut(row).iter_mut();
-                logs.zip(scores.row(at)).for_each(|(log, score)| *log = score - total);
+                scores.row_mut(row).copy_from_slice(biases);
+                axpy(scores.row_mut(row), 1.0, products.row(at));
             }
         }
-        Ok(result)
+        for (at, (block, profile)) in batch.blocks.iter().zip(self.profiles(context)).enumerate() {
+            let Some(cosines) = self.centroids[at].cosines(profile, block, &codes[at], None) else {
+                continue;
+            };
+            for (row, &position) in block.positions.iter().enumerate() {
+                let odds = self.tuning_for(patterns[position], context).cosine_odds(at);
+                axpy(scores.row_mut(position), odds, cosines.row(row));
+            }
+        }
+        for row in 0..scores.rows() {
+            let total = softmax(&mut scores.row(row).to_vec());
+            scores.row_mut(row).iter_mut().for_each(|score| *score -= total);
+        }
+        Ok(scores)
+    }
+
+    fn tuning_for(&self, pattern: Pattern, context: &Context) -> &Tuning {
+        if context.has_sparse_view(pattern) { &self.sparse_tuning } else { &self.tuning }
+    }
+
+    fn profiles(&self, context: &Context) -> &[Profile] {
+        // Not inside the cell's lock, where a thread that steals work could wait for itself.
+        self.derived.profiles.get().unwrap_or_else(|| {
+            let profiles = self.features.profiles(&self.centroids, context.hierarchy.classes());
+            self.derived.profiles.get_or_init(|| profiles)
+        })
     }
 
     fn solution(&self, pattern: Pattern, context: &Context) -> Result<Arc<Solution>> {
-        let solutions = || self.solutions.lock().unwrap_or_else(PoisonError::into_inner);
+        let solutions = || self.derived.solutions.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(solution) = solutions().get(&pattern) {
             return Ok(Arc::clone(solution));
         }
-        let Tuning { penalty, sharpness, .. } =
-            if self.centroids.apply_to(pattern) { self.sparse_tuning } else { self.tuning };
-        let marginal = self.sums.moments.marginal(pattern);
-        let means = marginal.restrict(&self.shrinkage.means(&self.sums.moments, context.hierarchy));
-        let mut weights = means.map(|mean| sharpness * mean);
-        marginal.factor(penalty)?.solve_rows(view_mut(&mut weights));
+        let (tuning, moments) = (self.tuning_for(pattern, context), &self.features.moments);
+        let marginal = moments.marginal(pattern);
+        let means = marginal.restrict(&self.shrinkage.means(moments, context.hierarchy));
+        let odds = tuning.distance_odds(&marginal);
+        let mut weights = means.map(|mean| odds * mean);
+        marginal.factor(tuning.penalty)?.solve_rows(view_mut(&mut weights));
         let bias = |(class, &count): (usize, &usize)| {
             (count as f64).ln() - dot::<f64, f64>(weights.row(class), means.row(class)) / 2.0
         };
@@ -223,12 +241,11 @@ impl Discriminant {
     }
 
     pub(crate) fn is_sound(&self, shapes: &[Shape], atoms: usize, classes: usize) -> bool {
-        let Sums { lifts, moments, .. } = &self.sums;
-        lifts.len() == shapes.len()
-            && lifts.iter().zip(shapes).all(|(lift, shape)| lift.is_sound(atoms, shape.columns))
-            && moments.is_sound(&lifts.iter().map(Lift::width).collect::<Vec<_>>(), classes)
-            && (self.centroids.is_sound(shapes, classes) && self.shrinkage.is_sound())
-            && (self.tuning.is_sound() && self.sparse_tuning.is_sound())
+        let fits = |(centroids, shape): (&Centroids, _)| centroids.is_sound(shape, classes);
+        self.features.is_sound(shapes, atoms, classes)
+            && (self.centroids.len() == shapes.len() && self.centroids.iter().zip(shapes).all(fits))
+            && self.shrinkage.is_sound()
+            && (self.tuning.is_sound(shapes.len()) && self.sparse_tuning.is_sound(shapes.len()))
             && self.tuned_at < usize::MAX / 2
     }
 }

@@ -114,7 +114,7 @@ impl Moments {
             span.map(move |column| (column, scale))
         };
         let columns = self.spans(pattern).into_iter().flat_map(scaled).collect();
-        Marginal { moments: self, columns }
+        Marginal { moments: self, columns, freedom: most }
     }
 
     pub(super) fn is_sound(&self, widths: &[usize], classes: usize) -> bool {
@@ -130,7 +130,9 @@ impl Moments {
 pub(super) struct Marginal<'a> {
     moments: &'a Moments,
     /// Each column, and a factor that makes up for the smaller scatter of a view seen less often.
-    pub(super) columns: Vec<(usize, f64)>,
+    columns: Vec<(usize, f64)>,
+    /// The degrees of freedom to which those factors bring every view.
+    pub(super) freedom: f64,
 }
 
 impl Marginal<'_> {

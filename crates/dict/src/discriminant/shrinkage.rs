@@ -31,12 +31,15 @@ struct Evidence {
 }
 
 impl Shrinkage {
+    /// Where the search starts.
+    pub(super) const FIRST: Self = Self { branch: 0.15, class: 0.4 };
+
     /// Maximises the likelihood of the observed class means.
     pub(super) fn estimate(moments: &Moments, hierarchy: &Hierarchy) -> Self {
-        let from_logs =
-            |[class, branch]: [f64; 2]| Self { class: class.exp(), branch: branch.exp() };
+        let from_logs = |logs: &[f64]| Self { class: logs[0].exp(), branch: logs[1].exp() };
+        let first = vec![Self::FIRST.class.ln(), Self::FIRST.branch.ln()];
         let noises: Vec<_> = (0..moments.views.len()).map(|view| moments.noise(view)).collect();
-        let best = from_logs(pattern_search([-1.0, -2.0], -6.0..=6.0, |logs| {
+        let best = from_logs(&pattern_search(first, -6.0..=6.0, |logs| {
             let cost = |(view, noise): (&ViewMoments, &f64)| {
                 let (squares, log_variances) = from_logs(logs).gather(view, hierarchy).surprise;
                 squares / noise + log_variances

@@ -5,6 +5,8 @@ use faer::linalg::solvers::{DenseSolveCore, Solve};
 use rand::Rng;
 use tutelage_core::ClassTree;
 
+use super::lift::Lift;
+use super::moments::Moments;
 use super::*;
 use crate::block::Block;
 use crate::numeric::generator;
@@ -59,8 +61,10 @@ fn a_view_has_the_moments_of_the_samples_that_have_it() {
 fn held_out_distances_equal_those_of_a_refit_without_the_sample() {
     let (values, classes) = samples(14);
     let moments = moments(lifted(&values), &classes);
-    let found =
-        HeldOut::new(&moments, &lifted(&values), &classes, None).unwrap().distances(1.0).unwrap();
+    let found = HeldOut::new(&moments, &lifted(&values), &classes, [].into_iter())
+        .unwrap()
+        .distances(1.0)
+        .unwrap();
     for row in 0..14 {
         let others: Vec<_> = (0..14).filter(|&other| other != row).collect();
         let their_classes: Vec<_> = others.iter().map(|&other| classes[other]).collect();
@@ -73,26 +77,43 @@ fn held_out_distances_equal_those_of_a_refit_without_the_sample() {
     }
 }
 
-#[test]
-fn cosines_follow_their_definition_with_and_without_the_sample() {
+/// Checks the cosines of eight samples against those under the dot product `x' metric y`.
+fn check_cosines(is_sparse: bool, atoms: &Dense<f32>, metric: impl Fn(&Mat<f64>) -> Mat<f64>) {
     let (values, classes) = samples(8);
-    let batch = Batch { blocks: vec![Block::new(values.clone().into(), "", 0).unwrap()], rows: 8 };
-    let mut centroids = Centroids::new(&[Shape { name: "".into(), columns: 5, is_sparse: true }]);
-    centroids.add(&batch, &classes);
+    let block = Block::new(values.clone().into(), "", 0).unwrap();
+    let mut centroids = Centroids::new(&Shape { name: "".into(), columns: 5, is_sparse }, 2);
+    centroids.add(&block, &classes, 3);
+    let lift = Lift::new(atoms, 0.5, &block, 4).unwrap();
+    let (profile, codes) = (centroids.profile(&lift, 3), block.correlations(lift.projection()));
 
     let mut rows = view(&values.map(f64::from)).to_owned();
     rows.row_iter_mut().for_each(|mut row| row /= row.norm_l2());
-    rows.col_iter_mut().for_each(|mut column| column /= (column.squared_norm_l2() + 1.6).sqrt());
+    let gram = &rows * metric(&rows) * rows.transpose();
     for left_out in [None, Some(&classes[..])] {
-        let found = centroids.cosines(&batch, 3, left_out);
+        let found = centroids.cosines(&profile, &block, &codes, left_out).unwrap();
         for (row, class) in (0..8).flat_map(|row| (0..3).map(move |class| (row, class))) {
             let counts = |other| classes[other] == class && (left_out.is_none() || other != row);
-            let sum = faer::Row::from_fn(8, |other| f64::from(counts(other))) * &rows;
-            let expected =
-                &sum * rows.row(row).transpose() / sum.norm_l2() / rows.row(row).norm_l2();
-            assert!((found.row(row)[class] - expected).abs() < 1e-5);
+            let members = faer::Col::from_fn(8, |other| f64::from(counts(other)));
+            let square: f64 = members.transpose() * &gram * &members;
+            let expected = gram.row(row) * &members / (square * gram[(row, row)]).sqrt();
+            assert!((f64::from(found.row(row)[class]) - expected).abs() < 1e-4);
         }
     }
+}
+
+#[test]
+fn sparse_cosines_weigh_a_column_by_its_rarity() {
+    check_cosines(true, &samples(2).0, |rows| {
+        Mat::from_fn(5, 5, |i, j| f64::from(i == j) / (rows.col(j).squared_norm_l2() + 8.0 / 40.0))
+    });
+}
+
+#[test]
+fn dense_cosines_discount_the_span_of_the_atoms() {
+    let atoms = samples(2).0;
+    let exact = view(&atoms.map(f64::from)).to_owned();
+    let spanned = exact.transpose() * &exact + 0.5 * Mat::<f64>::identity(5, 5);
+    check_cosines(false, &atoms, |_| spanned.partial_piv_lu().inverse());
 }
 
 #[test]

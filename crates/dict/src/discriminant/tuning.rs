@@ -17,17 +17,23 @@ use crate::numeric::{pattern_search, softmax};
 const STEP: f64 = 3.0;
 /// The most steps away from the first penalty.
 const STEPS: usize = 5;
-/// The range of the logarithms of the sharpness and the affinity.
-const LOG_WEIGHTS: RangeInclusive<f64> = 0.0..=25.0;
+/// The range of the logarithms of the sharpness and the affinities, which start at 0.
+const LOG_WEIGHTS: RangeInclusive<f64> = -10.0..=15.0;
+/// The price of their squares. Without it, samples that are all right would raise them without end.
+const PRICE: f64 = 0.25;
+/// The log odds that a cosine of 1 is worth at an affinity of 1.
+const COSINE_ODDS: f64 = 20.0;
+/// The samples that the penalty stands for, when the scatter is turned into a covariance.
+const PRIOR_SAMPLES: f64 = 20.0;
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Tuning {
     /// Added to the scatter's diagonal.
     pub(super) penalty: f64,
-    /// A class's log odds fall by this much times half its squared distance.
-    pub(super) sharpness: f64,
-    /// They rise by this much times the sample's cosine with its centroid.
-    pub(super) affinity: f64,
+    /// The weight of the distances. At 1, they count as the Gaussians say.
+    sharpness: f64,
+    /// The weight of each view's cosines.
+    affinities: Vec<f64>,
 }
 
 /// A tuning, and each held-out sample's Brier score under it.
@@ -47,12 +53,23 @@ impl Trial {
 
 impl Tuning {
     /// Where the search starts, and what stands if no class has a sample to spare.
-    pub(super) const FIRST: Self = Self { penalty: 1.0, sharpness: 20.0, affinity: 20.0 };
+    pub(super) fn first(views: usize) -> Self {
+        Self { penalty: 1.0, sharpness: 1.0, affinities: vec![1.0; views] }
+    }
 
-    pub(super) fn is_sound(self) -> bool {
-        [self.penalty, self.sharpness, self.affinity]
-            .iter()
-            .all(|value| (1e-12..1e12).contains(value))
+    /// The fall in a class's log odds for each unit of half its squared distance.
+    pub(super) fn distance_odds(&self, marginal: &Marginal) -> f64 {
+        self.sharpness * (marginal.freedom + PRIOR_SAMPLES)
+    }
+
+    /// Their rise for each unit of a view's cosine with the class's centroid.
+    pub(super) fn cosine_odds(&self, view: usize) -> f64 {
+        self.affinities[view] * COSINE_ODDS
+    }
+
+    pub(super) fn is_sound(&self, views: usize) -> bool {
+        let mut values = [&self.penalty, &self.sharpness].into_iter().chain(&self.affinities);
+        self.affinities.len() == views && values.all(|value| (1e-12..1e12).contains(value))
     }
 }
 
@@ -61,8 +78,8 @@ pub(super) struct HeldOut<'a> {
     marginal: Marginal<'a>,
     samples: Dense<'static, f64>,
     classes: Vec<usize>,
-    /// With each class's centroid, if those are to count.
-    cosines: Option<Dense<'static, f64>>,
+    /// The views whose centroids count, each with the samples' cosines.
+    cosines: Vec<(usize, Dense<'static, f32>)>,
     means: Dense<'static, f64>,
     /// For each class, its fewest samples in any of the views.
     counts: Vec<f64>,
@@ -74,7 +91,7 @@ impl<'a> HeldOut<'a> {
         moments: &'a Moments,
         samples: &Lifted,
         classes: &[usize],
-        cosines: Option<Dense<f64>>,
+        cosines: impl Iterator<Item = (usize, Dense<'static, f32>)>,
     ) -> Option<Self> {
         let pattern = *samples.patterns.first()?;
         let (marginal, spans) = (moments.marginal(pattern), moments.spans(pattern));
@@ -85,7 +102,7 @@ impl<'a> HeldOut<'a> {
         (rows.len() > 1).then(|| Self {
             samples: marginal.restrict(&samples.values.select(&rows)),
             classes: rows.iter().map(|&row| classes[row]).collect(),
-            cosines: cosines.map(|cosines| cosines.select(&rows)),
+            cosines: cosines.map(|(at, cosines)| (at, cosines.select(&rows))).collect(),
             means: marginal.restrict(&means),
             marginal,
             counts,
@@ -93,49 +110,55 @@ impl<'a> HeldOut<'a> {
     }
 
     /// Walks from the first penalty for as long as that clearly helps.
-    pub(super) fn tune(&self, monitor: &Monitor) -> Result<Tuning> {
-        let mut best = self.trial(Tuning::FIRST)?;
+    pub(super) fn tune(&self, first: Tuning, monitor: &Monitor) -> Result<Tuning> {
+        let mut best = self.trial(first.penalty, &first)?;
         for factor in [STEP.recip(), STEP] {
             for _ in 0..STEPS {
                 monitor.check()?;
-                match self.trial(Tuning { penalty: best.tuning.penalty * factor, ..best.tuning })? {
+                match self.trial(best.tuning.penalty * factor, &best.tuning)? {
                     trial if trial.beats(&best) => best = trial,
                     _ => break,
                 }
             }
-            if best.tuning.penalty != Tuning::FIRST.penalty {
+            if best.tuning.penalty != first.penalty {
                 break;
             }
         }
         Ok(best.tuning)
     }
 
-    /// Tries a penalty, with the best weights near the given ones.
-    fn trial(&self, Tuning { penalty, sharpness, affinity }: Tuning) -> Result<Trial> {
+    /// Tries a penalty, with the best weights near those of `near`.
+    fn trial(&self, penalty: f64, near: &Tuning) -> Result<Trial> {
         let distances = self.without_noise(self.distances(penalty)?);
-        let losses = |[sharpness, affinity]: [f64; 2]| -> Vec<f64> {
-            let brier = |(row, &class): (usize, &usize)| {
-                let mut odds: Vec<_> =
-                    distances.row(row).iter().map(|d| -0.5 * sharpness * d).collect();
-                if let Some(cosines) = &self.cosines {
-                    axpy(&mut odds, affinity, cosines.row(row));
-                }
-                softmax(&mut odds);
-                dot::<f64, f64>(&odds, &odds) - 2.0 * odds[class] + 1.0
-            };
-            self.classes.par_iter().enumerate().with_min_len(64).map(brier).collect()
+        let from_logs = |logs: &[f64]| {
+            let mut tuning = Tuning { penalty, sharpness: logs[0].exp(), ..near.clone() };
+            for ((at, _), log) in self.cosines.iter().zip(&logs[1..]) {
+                tuning.affinities[*at] = log.exp();
+            }
+            tuning
         };
-        // Without a price on them, samples that are all right would raise the weights without end.
-        let cost = |logs: [f64; 2]| {
-            losses(logs.map(f64::exp)).iter().sum::<f64>() + 0.5 * (logs[0] + logs[1])
+        let cost = |logs: &[f64]| {
+            let losses = self.losses(&distances, &from_logs(logs));
+            losses.iter().sum::<f64>() + PRICE * dot::<f64, f64>(logs, logs)
         };
-        let mut logs = [sharpness.ln(), affinity.ln()];
-        match self.cosines {
-            Some(_) => logs = pattern_search(logs, LOG_WEIGHTS, cost),
-            None => [logs[0]] = pattern_search([logs[0]], LOG_WEIGHTS, |[log]| cost([log, 0.0])),
-        }
-        let weights @ [sharpness, affinity] = logs.map(f64::exp);
-        Ok(Trial { tuning: Tuning { penalty, sharpness, affinity }, losses: losses(weights) })
+        let affinities = self.cosines.iter().map(|(at, _)| near.affinities[*at]);
+        let logs = [near.sharpness].into_iter().chain(affinities).map(f64::ln).collect();
+        let tuning = from_logs(&pattern_search(logs, LOG_WEIGHTS, cost));
+        Ok(Trial { losses: self.losses(&distances, &tuning), tuning })
+    }
+
+    /// Each sample's Brier score.
+    fn losses(&self, distances: &Dense<f64>, tuning: &Tuning) -> Vec<f64> {
+        let slope = -0.5 * tuning.distance_odds(&self.marginal);
+        let brier = |(row, &class): (usize, &usize)| {
+            let mut odds: Vec<_> = distances.row(row).iter().map(|d| slope * d).collect();
+            for (at, cosines) in &self.cosines {
+                axpy(&mut odds, tuning.cosine_odds(*at), cosines.row(row));
+            }
+            softmax(&mut odds);
+            dot::<f64, f64>(&odds, &odds) - 2.0 * odds[class] + 1.0
+        };
+        self.classes.par_iter().enumerate().with_min_len(64).map(brier).collect()
     }
 
     /// Each sample's squared distance to each class, with that sample left out of the moments.
