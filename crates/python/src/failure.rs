@@ -15,7 +15,11 @@ impl From<Error> for Failure {
             true => PyValueError::new_err,
             false => PyRuntimeError::new_err,
         };
-        Self(raise(error.to_string()))
+        let message = error.to_string();
+        Self(raise(match error {
+            Error::Setting { name, .. } => message.replacen(name, &name.replace('-', "_"), 1),
+            _ => message,
+        }))
     }
 }
 

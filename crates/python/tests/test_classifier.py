@@ -24,6 +24,16 @@ def test_the_plain_svm_is_libsvms(web):
     assert not hasattr(ours, "predict_proba")
 
 
+def test_a_weight_is_a_number_of_copies_where_no_folds_are_drawn(web):
+    copies = np.random.default_rng(0).integers(4, size=len(web.queries))
+
+    def scores(*data):
+        return svm(preset="paper", gamma=0.1, tol=1e-6).fit(*data).decision_function(web.target)
+
+    repeated = scores(web.features.repeat(copies, axis=0), web.queries.repeat(copies))
+    assert_allclose(scores(web.features, web.queries, copies), repeated, atol=1e-4)
+
+
 @pytest.mark.parametrize(
     "store",
     [
@@ -67,7 +77,7 @@ def test_a_frames_columns_are_matched_by_name(web):
         model.predict(frame.drop(columns="c"))
 
 
-@pytest.mark.parametrize("store", [list, np.array, pd.Series])
+@pytest.mark.parametrize("store", [list, np.array, pd.Series, pd.DataFrame])
 def test_captions_are_a_privileged_view(web, store):
     def fit(captions):
         return MilClassifier(method="smil").fit(web.features, web.queries, privileged=captions)

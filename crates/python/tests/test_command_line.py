@@ -71,6 +71,7 @@ def test_both_refuse_in_the_same_words(program, web, parameters):
     options = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in parameters.items())
     done = program(f"{TRAIN} {options}", X=web.features, y=web.queries)
     message = done.stderr.splitlines()[-1].removeprefix("error: ")
+    message = re.sub(r"^--(\S+)", lambda option: option[1].replace("-", "_"), message)
     with pytest.raises(ValueError, match=f"^{re.escape(message)}$"):
         MilClassifier(**parameters).fit(web.features, web.queries)
 

@@ -5,9 +5,15 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tutelage import MilClassifier, TreeDictionaryClassifier
 
+FOLDS = "copies of a row fall into different folds, which changes the calibration and the search"
 EXPECTED_FAILURES = {
-    MilClassifier: {},
-    TreeDictionaryClassifier: {},
+    MilClassifier: {
+        "check_sample_weight_equivalence_on_dense_data": FOLDS,
+        "check_sample_weight_equivalence_on_sparse_data": FOLDS,
+    },
+    TreeDictionaryClassifier: {
+        "check_methods_subset_invariance": "a lone row's codes round otherwise, by about 1e-6",
+    },
 }
 
 

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from tutelage import TreeDictionaryClassifier
 
-RANGES = {"visual": (0, 48), "audio": slice(48, 64), "text": slice(64, None)}
+RANGES = {"visual": (0, 48), "audio": range(48, 64), "text": slice(64, None)}
 
 
 def dictionary(**parameters):
@@ -52,10 +52,13 @@ def test_a_frames_columns_are_matched_by_name(venues, joined):
     assert_array_equal(model.transform(frame.iloc[:, ::-1]), model.transform(frame))
 
 
-def test_a_tree_may_be_a_file(venues, model, tmp_path):
+def test_a_tree_may_be_a_file_or_a_mapping(venues, model, tmp_path):
     (tmp_path / "tree.txt").write_text("\n".join(venues.tree))
-    for path in tmp_path / "tree.txt", str(tmp_path / "tree.txt"):
-        assert dictionary(tree=path).fit(venues.views, venues.labels).report_ == model.report_
+    nested = {}
+    for kind, venue in (path.split(" > ") for path in venues.tree):
+        nested.setdefault(kind, []).append(venue)
+    for tree in tmp_path / "tree.txt", str(tmp_path / "tree.txt"), nested:
+        assert dictionary(tree=tree).fit(venues.views, venues.labels).report_ == model.report_
     assert dictionary().fit(venues.views, venues.labels).report_ != model.report_
 
 
@@ -98,6 +101,8 @@ def test_column_ranges_fit_in_a_pipeline(venues, joined):
 def test_bad_input_is_a_value_error(venues, joined, model):
     with pytest.raises(ValueError, match="ends at column 99, but X has 76"):
         dictionary(views=[(0, 99)]).fit(joined, venues.labels)
+    with pytest.raises(ValueError, match=r"must be \(start, stop\)"):
+        dictionary(views=[[0, 1, 2]]).fit(joined, venues.labels)
     with pytest.raises(ValueError, match="bakery"):
         dictionary(tree=["a > b"]).fit(joined, venues.labels)
     with pytest.raises(ValueError, match="found 75, expected 76"):

@@ -12,6 +12,7 @@ import sklearn
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold, cross_validate
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -96,3 +97,16 @@ def test_a_cluster_gives_the_result_of_one_process(web, cluster):
     if sys.platform == "linux":
         # Both workers took part, and neither started more threads than it has slots.
         assert list(cluster.run(native_threads).values()) == [1, 1]
+
+
+@pytest.mark.usefixtures("cluster")
+def test_classes_spread_over_a_cluster(web):
+    def scores(n_jobs):
+        model = OneVsRestClassifier(smil(), n_jobs=n_jobs)
+        model.fit(web.features, web.queries, privileged=web.captions, target=Target(web.target))
+        assert {each.report_["method"] for each in model.estimators_} == {"sMIL-PI-DA"}
+        return model.decision_function(web.test_features)
+
+    with joblib.parallel_config(backend="dask"):
+        spread = scores(n_jobs=-1)
+    assert_array_equal(spread, scores(n_jobs=1))

@@ -1,6 +1,7 @@
 """A dictionary for each view, guided by a tree of classes, and a classifier on its codes."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from functools import partial
 from os import PathLike
 from typing import Any, Literal, Self
@@ -27,9 +28,10 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
 
     Parameters
     ----------
-    views : the columns of each view in one matrix, as `(start, stop)` or a slice: a list, or a
-        mapping by name. Views without names are called "1", "2" and so on.
-    tree : paths such as "sports > ball > Soccer", or the name of a tree file.
+    views : the columns of each view in one matrix, as `(start, stop)`, a slice or a range: a
+        list, or a mapping by name. Views without names are called "1", "2" and so on.
+    tree : paths such as "sports > ball > Soccer", nested mappings and lists of names, or the name
+        of a tree file.
     preset : "paper" for the published method.
     atoms : the number of atoms in each view.
     tree_penalty : how strongly each branch is held to few atoms.
@@ -54,7 +56,7 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
         self,
         *,
         views: Ranges | None = None,
-        tree: Sequence[str] | PathLike[str] | None = None,
+        tree: Sequence[str] | Mapping[Any, Any] | PathLike[str] | None = None,
         preset: Literal["paper"] | None = None,
         atoms: int | None = None,
         tree_penalty: float | None = None,
@@ -89,7 +91,8 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
         """Learn the dictionaries and the classifier from scratch."""
         layout = None if are_several(X) else Layout.of_matrix(X, self.views)
         views, labels = listed(X) if layout is None else layout.cut(X), encode(y)
-        job = partial(_native.train_dictionary, views, labels, self.tree, self._settings())
+        tree = [json.dumps(self.tree)] if isinstance(self.tree, Mapping) else self.tree
+        job = partial(_native.train_dictionary, views, labels, tree, self._settings())
         model, self.report_ = self._call(job, X)
         self._adopt(model, Classes(labels.classes), layout)
         return self

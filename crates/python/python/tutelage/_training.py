@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.utils.class_weight import compute_sample_weight
 
 from ._inputs import Floats, Matrix, MatrixLike, as_bag_ids, as_matrix, as_vector, is_missing
@@ -67,12 +68,12 @@ def gather(
 
 def _captions(privileged: MatrixLike | None) -> list[str] | None:
     """The privileged view as text, if that is what it is."""
-    is_column = isinstance(privileged, list | tuple) or getattr(privileged, "ndim", 0) == 1
-    if privileged is None or not is_column:
+    if privileged is None or issparse(privileged) or getattr(privileged, "shape", ())[1:] > (1,):
         return None
-    if not all(isinstance(entry, str) or is_missing(entry) for entry in privileged):
+    entries = np.asarray(privileged, object).ravel() if hasattr(privileged, "shape") else privileged
+    if not all(isinstance(entry, str) or is_missing(entry) for entry in entries):
         return None
-    return [entry if isinstance(entry, str) else "" for entry in privileged]
+    return [entry if isinstance(entry, str) else "" for entry in entries]
 
 
 def _whole(target: MatrixLike | Target, X: MatrixLike) -> MatrixLike:

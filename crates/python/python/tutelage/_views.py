@@ -9,7 +9,7 @@ from ._inputs import Matrix, MatrixLike, as_matrix, as_numbers, column_names
 
 #: One matrix, a list of matrices, or matrices by name. None stands for a view that is missing.
 Views: TypeAlias = MatrixLike | Sequence[MatrixLike | None] | Mapping[str, MatrixLike | None]
-Range: TypeAlias = slice | tuple[int, int]
+Range: TypeAlias = slice | range | tuple[int, int]
 Ranges: TypeAlias = Sequence[Range] | Mapping[str, Range]
 
 
@@ -25,7 +25,7 @@ class Layout(NamedTuple):
         columns = as_numbers(X).shape[1]
         ranges = {}
         for name, given in _by_name([slice(None)] if views is None else views).items():
-            ranges[name] = part = given if isinstance(given, slice) else slice(*given)
+            ranges[name] = part = _as_slice(name, given)
             if part.stop is not None and part.stop > columns:
                 raise ValueError(f"view {name!r} ends at column {part.stop}, but X has {columns}")
         return cls(columns, ranges, column_names(X))
@@ -70,6 +70,15 @@ def listed(X: Views, names: Sequence[str] | None = None) -> list[tuple[str, Matr
             )
         X = dict(zip(names, X, strict=True))
     return [(name, as_matrix(view)) for name, view in _by_name(X).items() if view is not None]
+
+
+def _as_slice(name: str, given: Range) -> slice:
+    """The columns of one view. A list is refused, since [2, 5] may mean two columns or three."""
+    if isinstance(given, slice | range):
+        return slice(given.start, given.stop, given.step)
+    if isinstance(given, tuple) and len(given) == 2:
+        return slice(*given)
+    raise ValueError(f"view {name!r} must be (start, stop), a slice or a range, not {given!r}")
 
 
 def _by_name(items: Sequence[Any] | Mapping[str, Any]) -> dict[str, Any]:
