@@ -80,3 +80,8 @@ pub(crate) fn line_number(text: &str, piece: &str) -> usize {
     let start = piece.as_ptr().addr();
     lines(text).take_while(|line| line.as_ptr().addr() <= start).count()
 }
+
+/// The byte of `text` at which `piece` starts. It must be a slice of `text`.
+pub(crate) fn offset_in(text: &str, piece: &str) -> usize {
+    piece.as_ptr().addr() - text.as_ptr().addr()
+}

@@ -50,24 +50,39 @@ impl NpyFile {
     }
 
     pub(crate) fn read(&self, rows: Range<usize>) -> Parsed<Features<'static>> {
-        let (height, width, size) = (rows.len(), self.columns, self.scalar.size());
-        let offset = |element: usize| (self.data_start + element * size) as u64;
-        if self.by_column {
-            let mut bytes = zeroed(height * width * size);
-            for (column, run) in bytes.chunks_mut((height * size).max(1)).enumerate() {
-                self.file.read_exact_at(offset(column * self.rows + rows.start), run)?;
-            }
-            let flipped = self.scalar.matrix(&bytes, width, height)?;
-            drop(bytes);
-            return transpose_matrix(&flipped);
+        let (height, width) = (rows.len(), self.columns);
+        if !self.by_column {
+            return self.read_run(rows.start * width, height, width);
         }
-        let (file, start, count) = (&self.file, offset(rows.start * width), height * width);
+        let is_whole = height == self.rows;
+        let flipped = if is_whole { self.read_run(0, width, height) } else { self.gather(rows) };
+        transpose_matrix(&flipped?)
+    }
+
+    /// The transpose of some rows of a matrix that is stored by column.
+    fn gather(&self, rows: Range<usize>) -> Parsed<Features<'static>> {
+        let length = rows.len() * self.scalar.size();
+        let mut bytes = zeroed(length * self.columns);
+        for (column, run) in bytes.chunks_mut(length.max(1)).enumerate() {
+            self.file.read_exact_at(self.offset(column * self.rows + rows.start), run)?;
+        }
+        self.scalar.matrix(&bytes, self.columns, rows.len())
+    }
+
+    fn offset(&self, element: usize) -> u64 {
+        (self.data_start + element * self.scalar.size()) as u64
+    }
+
+    /// The matrix whose rows lie one after another from the element `first`.
+    fn read_run(&self, first: usize, height: usize, width: usize) -> Parsed<Features<'static>> {
+        let (file, start, count) = (&self.file, self.offset(first), height * width);
         Ok(if self.scalar == Scalar::native(Kind::F32) {
             Dense::<f32>::new(height, width, read_values(file, start, count)?)?.into()
         } else if self.scalar == Scalar::native(Kind::F64) {
             Dense::<f64>::new(height, width, read_values(file, start, count)?)?.into()
         } else {
-            self.scalar.matrix(&read_values(file, start, count * size)?, height, width)?
+            let bytes = read_values(file, start, count * self.scalar.size())?;
+            self.scalar.matrix(&bytes, height, width)?
         })
     }
 }

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use tutelage_core::{Features, Memory};
 
 use crate::alignment::{Alignment, drop_spare};
@@ -116,7 +117,7 @@ impl Reader {
         let mut rows = std::mem::take(&mut table.rows);
         if keep_empty && self.id.is_none() {
             drop_spare(&mut rows, self.alignment.rows(), |row| table.is_empty_row(row));
-        } else {
+        } else if rows.par_iter().any(|row| table.is_empty_row(row)) {
             rows.retain(|row| !table.is_empty_row(row));
         }
         table.rows = rows;

@@ -3,11 +3,14 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use super::cell::{is_number, is_word, looks_like_comment};
 use super::select::find_name;
+use super::split::whole_records;
 use super::{Separator, Table};
 use crate::error::{Parsed, refuse};
-use crate::text::{line_number, lines};
+use crate::text::{line_number, lines, offset_in};
 
 /// How many records decide the layout.
 const SAMPLE: usize = 64;
@@ -44,10 +47,10 @@ impl<'a> Table<'a> {
             let is_text = separator != Separator::Spaces && sample.numeric.first() == Some(&false);
             looks_like_comment(record) && !(is_text && separator.cells(record).count() == width)
         };
-        let records = separator.records(text);
-        let below = records
-            .skip_while(|record| last_skipped.is_some_and(|last| record.as_ptr() <= last.as_ptr()));
-        let rows = below.filter(|record| !is_comment(record)).collect();
+        let start = last_skipped.map_or(0, |last| offset_in(text, last) + last.len());
+        let pieces = whole_records(&text[start..]).into_par_iter();
+        let rows_of = |piece| separator.records(piece).filter(|record| !is_comment(record));
+        let rows = pieces.flat_map_iter(rows_of).collect();
         Ok(Self { text, separator, width, header, titles, rows })
     }
 }

@@ -34,7 +34,8 @@ pub(crate) struct Table<'a> {
 impl<'a> Table<'a> {
     /// Whether a row has separators or quotes, and nothing else.
     pub(crate) fn is_empty_row(&self, row: &str) -> bool {
-        self.separator.cells(row).all(|cell| cell.is_empty())
+        !row.bytes().any(|byte| byte.is_ascii_alphanumeric())
+            && self.separator.cells(row).all(|cell| cell.is_empty())
     }
 
     /// Whether this is a table, rather than a list of strings that hold commas or spaces.

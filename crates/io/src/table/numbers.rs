@@ -1,5 +1,8 @@
 //! A table's columns as a matrix.
 
+use std::convert::identity;
+
+use memchr::memchr;
 use rayon::prelude::*;
 use tutelage_core::Dense;
 
@@ -8,6 +11,7 @@ use super::{Separator, Table};
 use crate::buffer::zeroed;
 use crate::error::{Fault, Parsed, fault, quoted, refuse};
 use crate::limits::Limit;
+use crate::text::offset_in;
 
 /// How the cells of a row reach the matrix.
 struct Plan {
@@ -38,18 +42,19 @@ impl<'a> Table<'a> {
         let mut values = zeroed(count);
         let rows = values.par_chunks_mut(columns.len().max(1)).zip(&self.rows);
         // Only the first bad row is explained, since finding its line takes a pass over the text.
-        let bad = rows.position_first(|(values, row)| !self.parse(row, &plan, values));
-        match bad {
-            Some(row) => Err(self.explain(self.rows[row], &plan)),
+        let faults = rows.map_init(Vec::new, |scratch, (values, row)| {
+            let is_sound = self.parse_plain(row, &plan, values, scratch).is_some()
+                || self.parse(row, &plan, values);
+            (!is_sound).then_some(row)
+        });
+        match faults.find_map_first(identity) {
+            Some(row) => Err(self.explain(row, &plan)),
             None => Ok(Dense::new(self.rows.len(), columns.len(), values)?),
         }
     }
 
     /// Fills `values`, and tells whether the row is sound.
     fn parse(&self, row: &'a str, plan: &Plan, values: &mut [f64]) -> bool {
-        if plan.mark == DecimalMark::Point && self.parse_plain(row, plan, values).is_some() {
-            return true;
-        }
         values.fill(f64::NAN);
         let mut cells = self.separator.cells(row);
         for target in &plan.targets {
@@ -65,23 +70,38 @@ impl<'a> Table<'a> {
         cells.all(|cell| cell.is_empty()) && (values.iter().all(|v| v.is_finite()) || is_missing())
     }
 
-    /// Parses the usual row, of bare numbers and single separators, without splitting it first.
-    fn parse_plain(&self, row: &str, plan: &Plan, values: &mut [f64]) -> Option<()> {
-        let mut rest = Some(row.as_bytes());
+    /// Parses the usual row, of finite numbers and single separators, without splitting it first.
+    fn parse_plain(
+        &self,
+        row: &str,
+        plan: &Plan,
+        values: &mut [f64],
+        scratch: &mut Vec<u8>,
+    ) -> Option<()> {
+        let mut rest = Some(match plan.mark {
+            DecimalMark::Point => row.as_bytes(),
+            DecimalMark::Comma if self.separator == Separator::COMMA => return None,
+            DecimalMark::Comma => with_marks_swapped(row, scratch),
+        });
         for target in &plan.targets {
             let text = rest?;
+            let is_quoted = text.first() == Some(&b'"');
+            let inside = &text[is_quoted.into()..];
             let length = match *target {
                 Some(target) => {
-                    let (value, length) = fast_float2::parse_partial::<f64, _>(text).ok()?;
+                    let (value, length) = fast_float2::parse_partial::<f64, _>(inside).ok()?;
                     values[target] = value;
                     value.is_finite().then_some(length)?
                 }
+                None if is_quoted => memchr(b'"', inside)?,
                 None => {
                     let stops = |&byte: &u8| byte == b'"' || self.separator.matches(byte);
                     Some(text.iter().position(stops).unwrap_or(text.len())).filter(|&n| n > 0)?
                 }
             };
-            rest = match text[length..].split_first() {
+            let after = &inside[length..];
+            let after = if is_quoted { after.strip_prefix(b"\"")? } else { after };
+            rest = match after.split_first() {
                 Some((&byte, rest)) => Some(self.separator.matches(byte).then_some(rest)?),
                 None => None,
             };
@@ -128,7 +148,8 @@ impl<'a> Table<'a> {
 
     /// The mark in the first cell that leaves no doubt. `1,234` alone may be either number.
     fn decimal_mark(&self, targets: &[Option<usize>]) -> Parsed<DecimalMark> {
-        let has = |byte| self.rows.iter().any(|row| memchr::memchr(byte, row.as_bytes()).is_some());
+        let start = self.rows.first().map_or(0, |row| offset_in(self.text, row));
+        let has = |byte| memchr(byte, &self.text.as_bytes()[start..]).is_some();
         let in_doubt = match self.separator {
             Separator::COMMA => has(b'"'),
             Separator::SEMICOLON => has(b',') || has(b'.'),
@@ -161,4 +182,15 @@ impl<'a> Table<'a> {
             ),
         }
     }
+}
+
+/// `row` with its commas as points, and its points as commas, which no number has.
+fn with_marks_swapped<'a>(row: &str, scratch: &'a mut Vec<u8>) -> &'a [u8] {
+    scratch.clear();
+    scratch.extend(row.bytes().map(|byte| match byte {
+        b',' => b'.',
+        b'.' => b',',
+        other => other,
+    }));
+    scratch
 }

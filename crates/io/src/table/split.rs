@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr3};
+use memchr::{memchr, memchr2, memchr3, memrchr};
 
 use crate::text::cut_line;
 
@@ -64,7 +64,14 @@ impl Separator {
     }
 
     fn record_end(self, text: &[u8]) -> usize {
-        let mut at = 0;
+        let Some(mut at) = memchr3(b'\n', b'\r', b'"', text) else { return text.len() };
+        if text[at] != b'"' {
+            return at;
+        }
+        let line = &text[..memchr2(b'\n', b'\r', text).unwrap_or(text.len())];
+        if !may_end_in_quotes(line) {
+            return line.len();
+        }
         while let Some(skipped) = memchr3(b'\n', b'\r', b'"', &text[at..]) {
             at += skipped;
             if text[at] != b'"' {
@@ -110,4 +117,25 @@ impl Separator {
             })
         })
     }
+}
+
+/// Whether a quoted cell may run on past `line`. A quote after a letter or digit leaves none open.
+fn may_end_in_quotes(line: &[u8]) -> bool {
+    memrchr(b'"', line).is_some_and(|at| !line[..at].last().is_some_and(u8::is_ascii_alphanumeric))
+}
+
+/// Cuts `text` into pieces that threads can split apart. With quotes, any line end may be in a cell.
+pub(super) fn whole_records(mut text: &str) -> Vec<&str> {
+    const PIECE: usize = 1 << 20;
+    let mut pieces = Vec::new();
+    while let Some(end) = text.as_bytes().get(PIECE..).and_then(|rest| memchr(b'\n', rest)) {
+        let (piece, rest) = text.split_at(PIECE + end + 1);
+        if memchr(b'"', piece.as_bytes()).is_some() {
+            break;
+        }
+        pieces.push(piece);
+        text = rest;
+    }
+    pieces.push(text);
+    pieces
 }

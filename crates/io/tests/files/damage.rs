@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use tutelage_core::Memory;
-use tutelage_io::{ArrayPath, CsvWriter, Reader, describe};
+use tutelage_io::{ArrayPath, CsvWriter, Reader, describe, read_array};
 
 use crate::{Folder, features, fixture, rows};
 
@@ -87,6 +87,23 @@ proptest! {
             text.splice(at..text.len().min(at + removed), inserted.chars());
         }
         read_in_every_role(&with_part(Folder::new().file("csv", String::from_iter(text)), part));
+    }
+
+    #[test]
+    fn numbers_of_any_spelling_read_as_the_standard_library_reads_them(
+        cells in vec("[-+]?([0-9]{1,6}(\\.[0-9]{0,5})?|\\.[0-9]{1,3})([eE]-?[0-9])?", 6),
+        (separator, mark) in select(&[(",", "."), (";", ","), ("\t", ".")][..]),
+        quote in select(&["", "\""][..]),
+    ) {
+        let line = |cells: &[String]| {
+            let written = cells.iter().map(|cell| format!("{quote}{}{quote}", cell.replace('.', mark)));
+            written.collect::<Vec<_>>().join(separator)
+        };
+        let header = ["a", "b", "c"].join(separator);
+        let text = format!("{header}\n{}\n{}", line(&cells[..3]), line(&cells[3..]));
+        let read = read_array(&Folder::new().file("csv", text)).unwrap().to_dense().into_values();
+        let expected = cells.iter().map(|cell| cell.parse::<f64>().unwrap().to_bits());
+        prop_assert!(read.iter().map(|value| value.to_bits()).eq(expected), "{read:?}");
     }
 
     #[test]

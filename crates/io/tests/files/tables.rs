@@ -135,3 +135,13 @@ fn weights_are_one_column() {
     assert_refused(weights("0,5\n2,0\n"), &["2 columns"]);
     assert_refused(weights("weight\n0,5\n2,0\n"), &["decimal commas"]);
 }
+
+#[test]
+fn a_large_table_keeps_its_order_and_its_quoted_line_ends() {
+    const ROWS: usize = 400_000;
+    let note = |row| if row < ROWS / 2 { "plain" } else { "\"a\r\n\"\"b\"\"\r\n\"" };
+    let lines = (0..ROWS).map(|row| format!("{row},{}\r\n", note(row)));
+    let text = format!("count,note\r\n{}", lines.collect::<String>());
+    let read = features(&Folder::new().file("csv", text).part("count")).unwrap().values;
+    assert!(read.to_dense().values().iter().copied().eq((0..ROWS).map(|row| row as f64)));
+}
