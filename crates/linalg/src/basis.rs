@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tutelage_core::{Dense, Error, Features, Monitor, Result, block_ranges, ensure_count};
 
+use crate::rough::RoughRbf;
 use crate::rows::is_mostly_zero;
 use crate::tile::{Geometry, TILE, Tile};
 use crate::{Kernel, Real, column_means, mirror_lower, view, view_mut};
@@ -92,6 +93,13 @@ impl<'a> Basis<'a> {
     fn geometry(&self) -> Geometry<'_> {
         let Self { kernel, ref centre, is_sparse, .. } = *self;
         Geometry { kernel, columns: self.columns(), centre, is_sparse }
+    }
+
+    /// The points in single precision, if the kernel has such a form.
+    pub(crate) fn rough(&self) -> Option<RoughRbf> {
+        let Kernel::Rbf { gamma } = self.kernel else { return None };
+        let centre: Vec<_> = self.centre.iter().map(|entry| entry.1).collect();
+        (!self.is_sparse).then(|| RoughRbf::new(&self.points, &centre, gamma))
     }
 
     /// Prepares some of `rows` for [`fill`](Self::fill).

@@ -2,14 +2,14 @@
 
 use faer::MatMut;
 use rayon::prelude::*;
-use tutelage_core::{Dense, Memory, Result, block_ranges};
+use tutelage_core::{Dense, Memory, Result};
 
 use crate::pages::Pages;
-use crate::product::row_of;
+use crate::pooled::Pooled;
+use crate::rough::RoughRbf;
 use crate::rows::row_cost;
 use crate::stored::StoredRows;
-use crate::tile::TILE;
-use crate::{Gram, Groups, axpy, view, view_mut};
+use crate::{Gram, Groups, view, view_mut};
 
 /// The fewest rows that can be computed together at a tolerable rate.
 const FEWEST_SLOTS: usize = 8;
@@ -20,7 +20,7 @@ const CHEAP_ROW: usize = 600;
 /// What a slot holds. Slots are taken in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Slot {
-    /// A cheap row, computed for the first time. Most go straight to a bound and are not read again.
+    /// A cheap row, computed for the first time. Most are soon done with, their variable at a bound.
     Passing {
         sample: usize,
     },
@@ -36,6 +36,7 @@ enum Slot {
 pub(crate) struct RowCache<'a> {
     gram: &'a Gram<'a>,
     groups: Groups,
+    rough: Option<RoughRbf>,
     values: Pages<f64>,
     slot_of: Vec<Option<usize>>,
     slots: Vec<Slot>,
@@ -45,23 +46,70 @@ pub(crate) struct RowCache<'a> {
 }
 
 impl<'a> RowCache<'a> {
-    pub(crate) fn new(gram: &'a Gram, groups: Groups, memory: Memory) -> Result<Self> {
-        let count = groups.count();
+    /// Values are computed in single precision if their [`noise`](Self::noise) is then `allowed`.
+    pub(crate) fn new(
+        gram: &'a Gram,
+        groups: Groups,
+        memory: Memory,
+        allowed: f64,
+    ) -> Result<Self> {
+        let (count, basis) = (groups.count(), gram.basis());
         let row_bytes = count.max(1) * size_of::<f64>();
         let remedy = "raise --memory, or approximate with --rank";
         memory.ensure_fits("the kernel cache", FEWEST_SLOTS.min(count) * row_bytes, remedy)?;
-        let capacity = (memory.0 / row_bytes).min(count);
-        let (values, slots) = (Pages::zeros(capacity * count)?, vec![Slot::Empty; capacity]);
-        let is_worth_keeping = vec![row_cost(gram.basis().points()) > CHEAP_ROW; count];
+        let copy_bytes = basis.len() * basis.columns() * size_of::<f32>();
+        let may_be_rough = allowed > 0.0 && gram.is_on_demand() && copy_bytes <= memory.0 / 2;
+        let rough = may_be_rough.then(|| basis.rough()).flatten().filter(|r| r.noise() <= allowed);
+        let spare = memory.0 - if rough.is_some() { copy_bytes } else { 0 };
+        let capacity = (spare / row_bytes).min(count);
         Ok(Self {
             gram,
             groups,
-            values,
+            rough,
+            values: Pages::zeros(capacity * count)?,
             slot_of: vec![None; count],
-            slots,
-            is_worth_keeping,
+            slots: vec![Slot::Empty; capacity],
+            is_worth_keeping: vec![
+                !gram.is_on_demand() || row_cost(basis.points()) > CHEAP_ROW;
+                count
+            ],
             clock: 0,
         })
+    }
+
+    pub(crate) fn noise(&self) -> f64 {
+        self.rough.as_ref().map_or(0.0, RoughRbf::noise)
+    }
+
+    pub(crate) fn sharpen(&mut self) {
+        self.rough = None;
+        self.slot_of.fill(None);
+        self.slots.fill(Slot::Empty);
+    }
+
+    /// Adds `weights · K[samples, columns]` to those columns of `out`, past the cache.
+    pub(crate) fn add_exact_product(
+        &self,
+        samples: &[usize],
+        weights: &Dense<f64>,
+        columns: &[usize],
+        out: &mut Dense<f64>,
+    ) {
+        let mut sums = Dense::zeros(weights.rows(), columns.len());
+        Pooled { rough: None, ..self.kernel() }.add_product(
+            samples,
+            columns,
+            weights,
+            view_mut(&mut sums),
+        );
+        for product in 0..weights.rows() {
+            let out = out.row_mut(product);
+            columns.iter().zip(sums.row(product)).for_each(|(&column, sum)| out[column] += sum);
+        }
+    }
+
+    fn kernel(&self) -> Pooled<'_> {
+        Pooled { gram: self.gram, groups: &self.groups, rough: self.rough.as_ref() }
     }
 
     fn row(&self, sample: usize) -> Option<&[f64]> {
@@ -106,7 +154,7 @@ impl<'a> RowCache<'a> {
         let others: Vec<_> = absent.iter().map(|&at| samples[at]).collect();
         let mut fresh = Dense::zeros(others.len(), others.len());
         let slots: Vec<_> = (0..others.len()).collect();
-        compute(self.gram, &self.groups, &others, &others, &slots, view_mut(&mut fresh));
+        self.kernel().fill(&others, &others, &slots, view_mut(&mut fresh));
         let (size, values) = (samples.len(), block.values_mut());
         for (i, &at) in absent.iter().enumerate() {
             absent.iter().zip(fresh.row(i)).for_each(|(&j, &value)| values[at * size + j] = value);
@@ -115,102 +163,43 @@ impl<'a> RowCache<'a> {
         block
     }
 
-    fn place(&mut self, sample: usize, slot: usize) {
-        self.slot_of[sample] = Some(slot);
-        self.slots[slot] = match std::mem::replace(&mut self.is_worth_keeping[sample], true) {
-            true => Slot::Kept { last_use: self.clock, sample },
-            false => Slot::Passing { sample },
-        };
-    }
-
     /// Brings in the rows of `samples`, which are no more than the slots.
     fn load(&mut self, samples: &[usize]) {
         self.clock += 1;
         let (mut absent, mut is_needed) = (Vec::new(), vec![false; self.slots.len()]);
         for &sample in samples {
-            match self.slot_of[sample] {
-                Some(slot) => {
-                    if let Slot::Kept { last_use, .. } = &mut self.slots[slot] {
-                        *last_use = self.clock;
-                    }
-                    is_needed[slot] = true;
-                }
-                None => absent.push(sample),
+            let Some(slot) = self.slot_of[sample] else {
+                absent.push(sample);
+                continue;
+            };
+            is_needed[slot] = true;
+            if let Slot::Kept { last_use, .. } = &mut self.slots[slot] {
+                *last_use = self.clock;
             }
         }
         if absent.is_empty() {
             return;
         }
-        let mut oldest: Vec<_> = (0..self.slots.len()).collect();
-        oldest.select_nth_unstable_by_key(absent.len() - 1, |&slot| {
-            (is_needed[slot], self.slots[slot], slot)
+        let mut taken: Vec<_> = (0..self.slots.len()).collect();
+        taken.select_nth_unstable_by_key(absent.len() - 1, |&at| {
+            (is_needed[at], self.slots[at], at)
         });
-        oldest.truncate(absent.len());
-        oldest.sort_unstable();
-        for (&slot, &sample) in oldest.iter().zip(&absent) {
+        taken.truncate(absent.len());
+        taken.sort_unstable();
+        for (&slot, &sample) in taken.iter().zip(&absent) {
             if let Slot::Passing { sample } | Slot::Kept { sample, .. } = self.slots[slot] {
                 self.slot_of[sample] = None;
             }
-            self.place(sample, slot);
+            self.slot_of[sample] = Some(slot);
+            self.slots[slot] = match std::mem::replace(&mut self.is_worth_keeping[sample], true) {
+                true => Slot::Kept { last_use: self.clock, sample },
+                false => Slot::Passing { sample },
+            };
         }
         let everyone: Vec<_> = (0..self.groups.count()).collect();
         let out =
             MatMut::from_row_major_slice_mut(&mut self.values, self.slots.len(), everyone.len());
-        compute(self.gram, &self.groups, &absent, &everyone, &oldest, out);
-    }
-}
-
-/// Writes the kernel between the samples `left[i]` and `right[j]` to `out[slots[i], j]`.
-fn compute(
-    gram: &Gram,
-    groups: &Groups,
-    left: &[usize],
-    right: &[usize],
-    slots: &[usize],
-    mut out: MatMut<f64>,
-) {
-    // Each row of a left sample, with its sample's slot, its share, and whether it is the first.
-    let mut parts = Vec::new();
-    for (&sample, &slot) in left.iter().zip(slots) {
-        let rows = groups.rows(sample);
-        parts.extend((0..rows.len()).map(|k| (rows[k], slot, 1.0 / rows.len() as f64, k == 0)));
-        if rows.is_empty() {
-            row_of(&mut out, slot).fill(0.0);
-        }
-    }
-    let (basis, whole) = (gram.basis(), gram.whole());
-    let width = TILE.min(right.len().div_ceil(2)).max(1);
-    let height = parts.len().div_ceil(parts.len().div_ceil(2 * TILE).max(1));
-    for parts in block_ranges(parts.len(), height).map(|band| &parts[band]) {
-        let tile = whole.is_none().then(|| basis.tile(basis.points(), parts.iter().map(|p| p.0)));
-        let strips = out.as_mut().par_col_chunks_mut(width).zip(right.par_chunks(width));
-        strips.for_each_init(Vec::new, |values, (mut out, right)| {
-            let rows: Vec<_> =
-                right.iter().flat_map(|&sample| groups.rows(sample)).copied().collect();
-            let are_single = right.iter().all(|&sample| groups.rows(sample).len() == 1);
-            let mut next = 0..;
-            let local =
-                right.iter().map(|&j| next.by_ref().take(groups.rows(j).len()).collect::<Vec<_>>());
-            let local = (!are_single).then(|| Groups::new(local));
-            values.resize(parts.len() * rows.len(), 0.0);
-            if let Some(tile) = &tile {
-                let values = MatMut::from_row_major_slice_mut(values, parts.len(), rows.len());
-                basis.fill(tile, rows.iter().copied(), values);
-            }
-            for (i, &(row, slot, share, is_first)) in parts.iter().enumerate() {
-                let values = &mut values[i * rows.len()..][..rows.len()];
-                if let Some(whole) = &whole {
-                    let source = whole.row(row);
-                    values.iter_mut().zip(&rows).for_each(|(value, &j)| *value = source[j]);
-                }
-                let pooled = local.as_ref().map(|local| local.means(values));
-                let (line, values) = (row_of(&mut out, slot), pooled.as_deref().unwrap_or(values));
-                if is_first {
-                    line.iter_mut().zip(values).for_each(|(out, value)| *out = share * value);
-                } else {
-                    axpy(line, share, values);
-                }
-            }
-        });
+        let kernel = Pooled { gram: self.gram, groups: &self.groups, rough: self.rough.as_ref() };
+        kernel.fill(&absent, &everyone, &taken, out);
     }
 }

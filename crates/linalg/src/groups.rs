@@ -23,6 +23,15 @@ impl Groups {
         Self::new(rows.into_iter().map(|row| [row]))
     }
 
+    /// Consecutive rows, in runs of the given sizes.
+    pub fn runs(sizes: impl IntoIterator<Item = usize>) -> Self {
+        let mut end = 0;
+        Self::new(sizes.into_iter().map(|size| {
+            end += size;
+            end - size..end
+        }))
+    }
+
     /// The number of samples.
     pub fn count(&self) -> usize {
         self.offsets.len() - 1
@@ -32,6 +41,11 @@ impl Groups {
     #[inline]
     pub fn rows(&self, sample: usize) -> &[usize] {
         &self.rows[self.offsets[sample]..self.offsets[sample + 1]]
+    }
+
+    /// The rows of several samples, one sample after the other.
+    pub(crate) fn rows_of(&self, samples: &[usize]) -> Vec<usize> {
+        samples.iter().flat_map(|&sample| self.rows(sample)).copied().collect()
     }
 
     /// For each sample, the mean of `values` over its rows.

@@ -25,10 +25,16 @@ enum Source<'a> {
 impl<'a> Samples<'a> {
     /// The kernel between `groups` of the rows of `gram`, caching no more than `memory`.
     pub fn new(gram: &'a Gram, groups: &Groups, memory: Memory) -> Result<Self> {
+        Self::rough(gram, groups, memory, 0.0)
+    }
+
+    /// As [`new`](Self::new), but in single precision where that is faster and its
+    /// [`noise`](Self::noise) is at most `allowed`.
+    pub fn rough(gram: &'a Gram, groups: &Groups, memory: Memory, allowed: f64) -> Result<Self> {
         let source = match (gram.factor(), gram.whole()) {
             (Some(factor), _) => Source::Factor(FactorRows::new(factor, groups)?),
             (_, Some(whole)) if groups.is_identity(gram.size()) => Source::Whole(whole),
-            _ => Source::Cached(RowCache::new(gram, groups.clone(), memory)?),
+            _ => Source::Cached(RowCache::new(gram, groups.clone(), memory, allowed)?),
         };
         Ok(Self { count: groups.count(), source })
     }
@@ -36,6 +42,18 @@ impl<'a> Samples<'a> {
     /// The number of samples.
     pub fn count(&self) -> usize {
         self.count
+    }
+
+    /// The largest error to expect in a product whose weights have the size 1, or 0 in double precision.
+    pub fn noise(&self) -> f64 {
+        if let Source::Cached(cache) = &self.source { cache.noise() } else { 0.0 }
+    }
+
+    /// Goes on in double precision.
+    pub fn sharpen(&mut self) {
+        if let Source::Cached(cache) = &mut self.source {
+            cache.sharpen();
+        }
     }
 
     /// `F`, if the matrix is held as `F F'`.
@@ -55,6 +73,23 @@ impl<'a> Samples<'a> {
                 let rows = samples.iter().map(|&sample| whole.row(sample)).collect();
                 StoredRows(rows).add_product(view(weights), view_mut(out));
             }
+        }
+    }
+
+    /// As [`add_product`](Self::add_product), but always in double precision, and right only in
+    /// the given `columns`.
+    pub fn add_exact_product(
+        &mut self,
+        samples: &[usize],
+        weights: &Dense<f64>,
+        columns: &[usize],
+        out: &mut Dense<f64>,
+    ) {
+        match &self.source {
+            Source::Cached(cache) if cache.noise() > 0.0 => {
+                cache.add_exact_product(samples, weights, columns, out);
+            }
+            _ => self.add_product(samples, weights, out),
         }
     }
 

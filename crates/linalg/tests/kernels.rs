@@ -154,3 +154,25 @@ fn a_matrix_that_is_no_kernel_is_refused() {
         assert!(message.contains(word), "{message}");
     }
 }
+
+#[test]
+fn single_precision_stays_within_its_noise_even_with_an_offset() {
+    let rows = random(10, 600, 40, 0.9);
+    let (features, memory) = (Features::from(rows.map(|value| value + 1e4)), Memory(1 << 20));
+    let settings = GramSettings { memory, ..GramSettings::default() };
+    let gram = Gram::new(KERNELS[1], &features, None, &settings, &Monitor::default()).unwrap();
+    let mut samples = Samples::rough(&gram, &Groups::singles(0..600), memory, 1e-4).unwrap();
+    let signs = random(11, 1, 600, 0.5).map(|value| if value > 0.0 { 1.0 } else { -1.0 });
+    let expected = by_pairs(Kernel::Linear, &signs, &by_pairs(KERNELS[1], &rows, &rows));
+
+    let (everyone, mut found) = (Vec::from_iter(0..600), [(); 3].map(|()| Dense::zeros(1, 600)));
+    samples.add_product(&everyone, &signs, &mut found[0]);
+    let errors = found[0].values().iter().zip(expected.values()).map(|(a, b)| (a - b).abs());
+    assert!((1e-12..samples.noise()).contains(&errors.fold(0.0, f64::max)));
+
+    samples.add_exact_product(&everyone, &signs, &everyone, &mut found[1]);
+    samples.sharpen();
+    samples.add_product(&everyone, &signs, &mut found[2]);
+    assert_near(&found[1], &expected);
+    assert_near(&found[2], &expected);
+}

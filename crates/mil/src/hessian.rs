@@ -9,9 +9,7 @@
 
 use rayon::prelude::*;
 use tutelage_core::Dense;
-use tutelage_linalg::{
-    FactorRows, Samples, grain, row_axpy, row_dot, row_norm_squared, self_product, view,
-};
+use tutelage_linalg::{Samples, grain, self_product, view};
 use tutelage_qp::{Factor, Hessian};
 
 pub(crate) struct DualHessian<'a> {
@@ -37,7 +35,7 @@ pub(crate) struct Privileged<'a> {
 
 /// What a variable stands for.
 #[derive(Clone, Copy)]
-enum Variable {
+pub(crate) enum Variable {
     Alpha { sample: usize },
     Beta { place: usize },
     Nu { sample: usize },
@@ -53,7 +51,7 @@ impl DualHessian<'_> {
     }
 
     #[inline]
-    fn variable(&self, index: usize) -> Variable {
+    pub(crate) fn variable(&self, index: usize) -> Variable {
         let (samples, privileged) = (self.kernel.count(), self.privileged_count());
         match index.checked_sub(samples) {
             None => Variable::Alpha { sample: index },
@@ -63,7 +61,7 @@ impl DualHessian<'_> {
     }
 
     #[inline]
-    fn in_privileged(&self, index: usize) -> Option<(usize, f64)> {
+    pub(crate) fn in_privileged(&self, index: usize) -> Option<(usize, f64)> {
         let privileged = self.privileged.as_ref()?;
         match self.variable(index) {
             Variable::Alpha { sample } => privileged.place[sample],
@@ -74,7 +72,7 @@ impl DualHessian<'_> {
     }
 
     #[inline]
-    fn in_domain(&self, index: usize) -> Option<(usize, f64)> {
+    pub(crate) fn in_domain(&self, index: usize) -> Option<(usize, f64)> {
         let scales = self.domain.as_ref()?;
         match self.variable(index) {
             Variable::Alpha { sample } | Variable::Nu { sample } => Some((sample, scales[sample])),
@@ -122,12 +120,24 @@ fn add_term(out: &mut Dense<f64>, kernel: &Dense<f64>, uses: &Uses) {
     });
 }
 
-impl Hessian for DualHessian<'_> {
-    fn size(&self) -> usize {
-        self.kernel.count() + self.privileged_count() + self.domain.as_ref().map_or(0, Vec::len)
+impl<'a> DualHessian<'a> {
+    /// Adds `H x` to `out` in double precision. Only the `wanted` entries are then right.
+    pub(crate) fn add_exact_product(&mut self, x: &[f64], wanted: &[usize], out: &mut [f64]) {
+        let (variables, values): (Vec<_>, Vec<_>) =
+            x.iter().copied().enumerate().filter(|entry| entry.1 != 0.0).unzip();
+        let (_, columns) = uses(wanted, self.alphas(wanted), |index| self.in_domain(index));
+        self.add_product_by(&variables, &values, out, |kernel, samples, weights, out| {
+            kernel.add_exact_product(samples, weights, &columns, out);
+        });
     }
 
-    fn add_product(&mut self, variables: &[usize], steps: &[f64], out: &mut [f64]) {
+    fn add_product_by(
+        &mut self,
+        variables: &[usize],
+        steps: &[f64],
+        out: &mut [f64],
+        multiply: impl FnOnce(&mut Samples<'a>, &[usize], &Dense<f64>, &mut Dense<f64>),
+    ) {
         let (count, labellings, alphas) =
             (self.kernel.count(), self.labellings.rows(), self.alphas(variables));
         let (out_alpha, rest) = out.split_at_mut(count);
@@ -146,7 +156,7 @@ impl Hessian for DualHessian<'_> {
             .iter()
             .for_each(|&(j, at, scale)| weights.row_mut(labellings)[at] += scale * steps[j]);
         let mut products = Dense::zeros(weights.rows(), count);
-        self.kernel.add_product(&samples, &weights, &mut products);
+        multiply(&mut self.kernel, &samples, &weights, &mut products);
         for t in 0..labellings {
             let constant = self.offset * weights.row(t).iter().sum::<f64>();
             let terms = self.labellings.row(t).iter().zip(products.row(t));
@@ -177,6 +187,16 @@ impl Hessian for DualHessian<'_> {
                 *out += value;
             }
         }
+    }
+}
+
+impl Hessian for DualHessian<'_> {
+    fn size(&self) -> usize {
+        self.kernel.count() + self.privileged_count() + self.domain.as_ref().map_or(0, Vec::len)
+    }
+
+    fn add_product(&mut self, variables: &[usize], steps: &[f64], out: &mut [f64]) {
+        self.add_product_by(variables, steps, out, Samples::add_product);
     }
 
     fn submatrix(&self, variables: &[usize]) -> Dense<'static, f64> {
@@ -227,90 +247,5 @@ impl Hessian for DualHessian<'_> {
         let kernels =
             std::iter::once(&self.kernel).chain(self.privileged.iter().map(|p| &p.kernel));
         kernels.into_iter().all(|kernel| kernel.factor().is_some()).then_some(self)
-    }
-}
-
-/// A run of a row of the Hessian's factor: `scale` times a kernel's own row, from column `start`,
-/// and then `scale` once more in a column of its own if the bias is absorbed.
-struct Piece<'a> {
-    start: usize,
-    rows: &'a FactorRows<'a>,
-    row: usize,
-    scale: f64,
-    has_constant: bool,
-}
-
-impl DualHessian<'_> {
-    fn factors(&self) -> (&FactorRows<'_>, Option<&FactorRows<'_>>) {
-        let own = self.kernel.factor().expect("a factor is offered only if every kernel has one");
-        (own, self.privileged.as_ref().and_then(|privileged| privileged.kernel.factor()))
-    }
-
-    /// The factor's columns for one labelling.
-    fn labelling_width(&self) -> usize {
-        self.factors().0.rank() + usize::from(self.offset > 0.0)
-    }
-
-    #[inline(always)]
-    fn for_each_piece(&self, index: usize, mut visit: impl FnMut(Piece)) {
-        let ((rows, privileged), width) = (self.factors(), self.labelling_width());
-        if let Variable::Alpha { sample } = self.variable(index) {
-            for t in 0..self.labellings.rows() {
-                let (scale, has_constant) = (self.labellings.row(t)[sample], self.offset > 0.0);
-                visit(Piece { start: t * width, rows, row: sample, scale, has_constant });
-            }
-        }
-        let mut start = self.labellings.rows() * width;
-        if let Some((row, scale)) = self.in_domain(index) {
-            visit(Piece { start, rows, row, scale, has_constant: false });
-        }
-        start += if self.domain.is_some() { rows.rank() } else { 0 };
-        if let (Some(rows), Some((row, scale))) = (privileged, self.in_privileged(index)) {
-            visit(Piece { start, rows, row, scale, has_constant: false });
-        }
-    }
-
-    fn total(&self, measure: impl Fn(&FactorRows) -> usize) -> usize {
-        let (own, privileged) = self.factors();
-        let uses = self.labellings.rows() + usize::from(self.domain.is_some());
-        uses * measure(own) + privileged.map_or(0, measure)
-    }
-}
-
-impl Factor for DualHessian<'_> {
-    fn rank(&self) -> usize {
-        self.total(|rows| rows.rank()) + self.labellings.rows() * usize::from(self.offset > 0.0)
-    }
-
-    fn row_cost(&self) -> usize {
-        self.total(|rows| rows.row_cost())
-    }
-
-    fn dot(&self, variable: usize, vector: &[f64]) -> f64 {
-        let mut sum = 0.0;
-        self.for_each_piece(variable, |Piece { start, rows, row, scale, has_constant }| {
-            let (run, after) = vector[start..].split_at(rows.rank());
-            sum +=
-                scale * (row_dot(rows.row(row), run) + if has_constant { after[0] } else { 0.0 });
-        });
-        sum
-    }
-
-    fn add_row(&self, variable: usize, step: f64, vector: &mut [f64]) {
-        self.for_each_piece(variable, |Piece { start, rows, row, scale, has_constant }| {
-            let (run, after) = vector[start..].split_at_mut(rows.rank());
-            row_axpy(run, step * scale, rows.row(row));
-            if has_constant {
-                after[0] += step * scale;
-            }
-        });
-    }
-
-    fn norm_squared(&self, variable: usize) -> f64 {
-        let mut sum = 0.0;
-        self.for_each_piece(variable, |Piece { rows, row, scale, has_constant, .. }| {
-            sum += scale * scale * (row_norm_squared(rows.row(row)) + f64::from(has_constant));
-        });
-        sum
     }
 }

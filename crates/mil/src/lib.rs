@@ -24,6 +24,7 @@
 
 mod data;
 mod dual;
+mod factor;
 mod fit;
 mod hessian;
 mod methods;

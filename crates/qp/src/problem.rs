@@ -56,6 +56,11 @@ impl Problem {
         self.linear.len()
     }
 
+    /// `c + A'λ`, the part of the Lagrangian's gradient that does not come from the Hessian.
+    pub fn linear_gradient(&self, multipliers: &[f64]) -> Vec<f64> {
+        self.plus_equalities(self.linear.clone(), multipliers)
+    }
+
     #[inline]
     pub(crate) fn clip(&self, variable: usize, value: f64) -> f64 {
         value.max(self.lower[variable]).min(self.upper[variable])

@@ -11,7 +11,7 @@ const ENUMERATED: usize = 10;
 const BLOCK: usize = 256;
 const MOST_PASSES: usize = 100;
 
-/// Starts from the bags' own labels. Rows with `α = 0` change nothing, and stay positive.
+/// Starts from the bags' own labels. Every `α` is positive.
 pub(super) fn most_violated(
     kernel: &mut Samples,
     alpha: &[f64],
@@ -23,11 +23,11 @@ pub(super) fn most_violated(
     // The rows that can matter, each with its bag.
     let open = bags.iter().enumerate().filter(|&(bag, _)| spare[bag] > 0);
     let rows = open.flat_map(|(bag, rows)| rows.iter().map(move |&row| (bag, row)));
-    let rows: Vec<_> = rows.filter(|&(_, row)| alpha[row] > 0.0).collect();
+    let rows: Vec<_> = rows.collect();
 
     let mut field = Field::new(kernel);
-    let support: Vec<_> = (0..alpha.len()).filter(|&j| alpha[j] > 0.0).collect();
-    field.add(&support, support.iter().map(|&j| labels[j] * alpha[j]).collect())?;
+    let everyone: Vec<_> = (0..alpha.len()).collect();
+    field.add(&everyone, labels.iter().zip(alpha).map(|(y, alpha)| y * alpha).collect())?;
     for _ in 0..MOST_PASSES {
         let mut has_changed = false;
         for rows in blocks(&rows) {

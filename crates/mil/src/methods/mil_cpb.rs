@@ -53,8 +53,9 @@ fn relax(task: &Task, warm: Option<&Start>) -> Result<ClassFit> {
             break FitStatus::RoundLimit;
         }
         task.trainer.monitor.report("labellings", trace.len(), MOST_CUTS)?;
-        let (alpha, kernel) = dual.alpha_and_kernel();
-        let labelling = most_violated(kernel, alpha, task, &bags)?;
+        // A row with α = 0 may take either label. The one that it would take next cuts deeper.
+        let alpha = dual.alpha_with_traces();
+        let labelling = most_violated(dual.alpha_and_kernel().1, &alpha, task, &bags)?;
         let before = mixture.objective();
         if !mixture.admit(&mut dual, labelling, tolerance)? {
             break FitStatus::Converged;

@@ -28,9 +28,8 @@ pub(super) fn fit(task: &Task, warm: Option<&Start>) -> Result<ClassFit> {
     let mut fit = dual.into_fit(FitStatus::Converged, vec![solved.objective], Pooling::Mean);
     if !task.settings.paper && task.trainer.data.bags.is_some() {
         // A positive bag's margin may be negative, so zero no longer separates the bags.
-        let mut next = 0..;
         let sizes = positives.iter().map(|_| 1).chain(negatives.iter().map(Vec::len));
-        let bags = Groups::new(sizes.map(|size| next.by_ref().take(size).collect::<Vec<_>>()));
+        let bags = Groups::runs(sizes);
         let votes: Vec<_> = weights.iter().zip(&labels).map(|(weight, y)| weight * y).collect();
         fit.bias -=
             threshold(bags.means(&solved.scores).into_iter().zip(bags.means(&votes)).collect());

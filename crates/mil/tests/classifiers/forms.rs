@@ -142,3 +142,20 @@ fn a_reloaded_model_scores_identically() {
     let (reloaded, _): (Model, _) = bincode::serde::decode_from_slice(&bytes, format).unwrap();
     assert_eq!(reloaded.scores(&search.target).unwrap(), model.scores(&search.target).unwrap());
 }
+
+#[test]
+fn a_kernel_on_demand_meets_the_tolerance_in_double_precision() {
+    let search = Search::new(10, 300, 400);
+    let data = search.data((false, false));
+    let kernels = KernelSettings { memory: Memory::mebibytes(2), ..KernelSettings::default() };
+    // Single precision suffices for the first, and not for the second.
+    for tolerance in [1e-3, 1e-9] {
+        let settings = Settings { tolerance, ..Settings::new(Method::Svm) };
+        let (fit, scores) = fit(&data, &kernels, &settings, &search.frames);
+        for ((coefficient, y), score) in fit.coefficients.iter().zip(&fit.labels).zip(scores) {
+            let (alpha, slack) = (coefficient * y, 1.0 - y * score);
+            assert!(alpha == settings.costs.c || slack <= tolerance / 2.0 + 1e-12);
+            assert!(alpha == 0.0 || slack >= -tolerance / 2.0 - 1e-12);
+        }
+    }
+}

@@ -10,16 +10,22 @@
 //! `ν ≥ −C₂`. Measuring `β` and `ν` from there, not from zero, keeps a huge constant from
 //! cancelling in the objective.
 
-use tutelage_core::{Dense, Error, Memory, Result, block_ranges};
+mod terms;
+
+use tutelage_core::{Dense, Error, Result};
 use tutelage_linalg::{Groups, Samples, dot};
 use tutelage_qp::{Hessian, Problem, Residual, Solution, Solver, Status};
 
-use crate::hessian::{DualHessian, Privileged};
+use self::terms::{Domain, Terms};
+use crate::hessian::DualHessian;
 use crate::task::Task;
-use crate::{ClassFit, Costs, FitStatus, Method, Pooling, PrivilegedRows};
+use crate::{ClassFit, FitStatus, Pooling};
 
 /// The least to which the tolerance shrinks. Scores that span less are rounding errors.
 const FINEST_TOLERANCE: f64 = 1e-12;
+/// After a solve in single precision, variables within this many tolerances of a violation are
+/// checked in double precision.
+const SUSPICION: f64 = 20.0;
 
 /// A point to solve from.
 #[derive(Clone, Debug)]
@@ -36,20 +42,18 @@ pub(crate) struct Dual<'a> {
     hessian: DualHessian<'a>,
     /// The problem without `y'α = 0`, which changes with the labels.
     problem: Problem,
-    constant: f64,
+    domain: Option<Domain>,
+    /// The largest error to expect in a gradient, while the kernel is in single precision.
+    noise: f64,
     /// `p`.
     margins: Vec<f64>,
-    /// `C₂` times each sample's weight.
-    caps: Vec<f64>,
     solver: Solver,
     point: Start,
     /// Each sample's label, or its mean label.
     labels: Vec<f64>,
     first: Option<Start>,
-    /// `μ`.
-    mmd_weight: f64,
-    /// The MMD term's slope along each `ν`, at the origin and at the last solution.
-    mmd_slopes: [Vec<f64>; 2],
+    /// The reduced gradient at the last solution.
+    gradient: Vec<f64>,
 }
 
 /// What one solve found.
@@ -76,85 +80,42 @@ impl<'a> Dual<'a> {
         margins: Vec<f64>,
         warm: Option<&Start>,
     ) -> Result<Self> {
-        let (trainer, count) = (task.trainer, groups.count());
-        let Costs { c, c_privileged, c_domain, mmd_weight, .. } = task.settings.costs;
-        let (solver_memory, cache_memory) = divide(task, count);
-        let weights = groups.means(&task.weights);
-        let caps: Vec<_> = weights.iter().map(|weight| weight * c_domain).collect();
-        let mut hessian = DualHessian {
-            kernel: Samples::new(&trainer.gram, &groups, cache_memory)?,
-            labellings: Dense::zeros(0, count),
-            offset: f64::from(task.settings.method == Method::MilCpb),
-            privileged: privileged_term(task, &groups, cache_memory)?,
-            domain: trainer.target.as_ref().map(|_| vec![0.0; count]),
-        };
-
-        let (size, first_nu) = (hessian.size(), count + hessian.privileged_count());
-        let (mut linear, mut lower, mut upper) =
-            (vec![0.0; size], vec![0.0; size], vec![f64::INFINITY; size]);
-        (0..count).for_each(|j| (linear[j], upper[j]) = (-margins[j], c * weights[j]));
-        let (mut equalities, mut constant) = (Vec::new(), 0.0);
-        if let Some(privileged) = &hessian.privileged {
-            let mut row = vec![0.0; size];
-            for (beta, &j) in (count..).zip(&privileged.samples) {
-                (upper[j], lower[beta]) = (f64::INFINITY, -c_privileged * weights[j]);
-                (row[j], row[beta]) = (1.0, 1.0);
-            }
-            equalities.push(row);
-        }
-        let samples = count as f64;
-        let mmd_weight = mmd_weight.unwrap_or((samples * c_domain).powi(2) / 100.0);
-        if let Some(target) = &trainer.target {
-            let (own, across) =
-                (mean_similarity(&mut hessian.kernel, task)?, groups.means(&target.across));
-            let mut row = vec![0.0; size];
-            for (j, nu) in (0..count).zip(first_nu..) {
-                linear[nu] = mmd_weight * (own[j] - across[j]) / (samples * caps[j]);
-                linear[j] += linear[nu];
-                (lower[nu], row[j], row[nu]) = (-caps[j], weights[j].recip(), weights[j].recip());
-            }
-            equalities.push(row);
-            hessian.domain =
-                Some(caps.iter().map(|cap| mmd_weight.sqrt() / (samples * cap)).collect());
-            let distances =
-                own.iter().zip(&across).map(|(own, across)| own - 2.0 * across + target.within);
-            constant = mmd_weight / 2.0 * distances.sum::<f64>() / samples;
-        }
-
-        let multipliers = vec![0.0; equalities.len() + usize::from(hessian.offset == 0.0)];
-        let mut point = Start { x: vec![0.0; size], multipliers, c };
-        if let Some(warm) =
-            warm.filter(|w| (w.x.len(), w.multipliers.len()) == (size, point.multipliers.len()))
-        {
+        let Terms { hessian, problem, equalities, domain, noise, solver_memory } =
+            Terms::new(task, &groups, &margins)?;
+        let c = task.settings.costs.c;
+        let multipliers = vec![0.0; equalities + usize::from(hessian.offset == 0.0)];
+        let mut point = Start { x: vec![0.0; problem.size()], multipliers, c };
+        let shape = |start: &Start| (start.x.len(), start.multipliers.len());
+        if let Some(warm) = warm.filter(|warm| shape(warm) == shape(&point)) {
             // Scaling keeps the variables that were at a bound there, and the equalities met.
             point.x = warm.x.iter().map(|x| x / warm.c * c).collect();
             point.multipliers.clone_from(&warm.multipliers);
         }
-        let mmd_slopes = [linear[first_nu..].to_vec(), Vec::new()];
-        let problem = Problem::new(linear)?.bounds(lower, upper)?;
-        let problem =
-            equalities.into_iter().try_fold(problem, |problem, row| problem.equality(row, 0.0))?;
-        let solver = Solver::default().memory(solver_memory).monitor(&trainer.monitor);
-        let labels = Vec::new();
         Ok(Self {
             task,
             groups,
             hessian,
             problem,
-            constant,
+            domain,
+            noise,
             margins,
-            caps,
-            solver,
+            solver: Solver::default().memory(solver_memory).monitor(&task.trainer.monitor),
             point,
-            labels,
+            labels: Vec::new(),
             first: None,
-            mmd_weight,
-            mmd_slopes,
+            gradient: Vec::new(),
         })
     }
 
     pub(crate) fn alpha(&self) -> &[f64] {
         &self.point.x[..self.margins.len()]
+    }
+
+    /// `α`, with each zero raised to a trace that is larger the nearer its sample is to the margin.
+    pub(crate) fn alpha_with_traces(&self) -> Vec<f64> {
+        let trace = 1e-6 * self.alpha().iter().copied().fold(0.0, f64::max);
+        let samples = self.alpha().iter().zip(&self.gradient);
+        samples.map(|(alpha, room)| alpha.max(trace / (1.0 + 100.0 * room.abs()))).collect()
     }
 
     /// `α`, and the samples' kernel.
@@ -218,33 +179,52 @@ impl<'a> Dual<'a> {
         let loosest = self.task.settings.tolerance / 2.0;
         let mut tolerance = loosest;
         loop {
-            let solver = self.solver.clone().tolerance(tolerance);
-            let solution = solver.solve_from(
-                &mut self.hessian,
-                problem,
-                &self.point.x,
-                &self.point.multipliers,
-            )?;
+            let solver = self.solver.clone().tolerance(tolerance - self.noise.min(tolerance / 2.0));
+            let Start { x, multipliers, .. } = &self.point;
+            let solution = solver.solve_from(&mut self.hessian, problem, x, multipliers)?;
+            self.point.x.clone_from(&solution.x);
+            self.point.multipliers.clone_from(&solution.multipliers);
             let scores = self.scores_at(&solution);
-            let (least, most) =
-                scores.iter().fold((f64::MAX, f64::MIN), |(l, m), &f| (l.min(f), m.max(f)));
-            let needed = (loosest * (most - least).min(1.0)).max(FINEST_TOLERANCE.min(loosest));
-            // Rounding may stop a solve short of a shrunken tolerance, but not of the stated one.
+            let needed = (loosest * span(&scores).min(1.0)).max(FINEST_TOLERANCE.min(loosest));
             let Residual { stationarity, feasibility } = solution.residual;
-            let is_at_limit = stationarity <= loosest && feasibility <= Residual::FEASIBLE;
-            if solution.status != Status::Converged && !is_at_limit {
+            if solution.status == Status::Converged && stationarity > needed {
+                // The span of a rough solution can be far off, so approach it by stages.
+                tolerance = (0.9 * needed).max(1e-3 * stationarity);
+            } else if self.noise > 0.0 && !self.is_confirmed(problem, &solution, needed)? {
+                self.hessian.kernel.sharpen();
+                self.noise = 0.0;
+            } else if stationarity <= loosest && feasibility <= Residual::FEASIBLE {
+                // Rounding may stop a solve short of a shrunken tolerance, but not of the stated one.
+                self.first.get_or_insert_with(|| self.point.clone());
+                self.gradient = solution.bound_multipliers;
+                let constant = self.domain.as_ref().map_or(0.0, |domain| domain.constant);
+                return Ok(Solved { objective: solution.objective + constant, scores });
+            } else {
                 return Err(self.failure(&solution));
             }
-            self.mmd_slopes[1] =
-                solution.bound_multipliers[problem.size() - self.mmd_slopes[0].len()..].to_vec();
-            (self.point.x, self.point.multipliers) = (solution.x, solution.multipliers);
-            if solution.residual.stationarity <= needed || solution.status != Status::Converged {
-                self.first.get_or_insert_with(|| self.point.clone());
-                return Ok(Solved { objective: solution.objective + self.constant, scores });
-            }
-            // The span of a rough solution can be far off, so approach it by stages.
-            tolerance = (0.9 * needed).max(1e-3 * solution.residual.stationarity);
         }
+    }
+
+    /// Whether a solution that was found in single precision meets the tolerance in double.
+    fn is_confirmed(
+        &mut self,
+        problem: &Problem,
+        solution: &Solution,
+        tolerance: f64,
+    ) -> Result<bool> {
+        let (rough, room) =
+            (&solution.bound_multipliers, tolerance - solution.residual.stationarity);
+        let reach = SUSPICION * tolerance.max(self.noise);
+        let suspects: Vec<_> = (0..rough.len()).filter(|&i| rough[i].abs() <= reach).collect();
+        for suspects in suspects.chunks(2048) {
+            self.task.trainer.monitor.check()?;
+            let mut exact = problem.linear_gradient(&solution.multipliers);
+            self.hessian.add_exact_product(&solution.x, suspects, &mut exact);
+            if !suspects.iter().all(|&i| (exact[i] - rough[i]).abs() <= room) {
+                return Ok(false);
+            }
+        }
+        Ok(solution.status == Status::Converged)
     }
 
     /// `α`'s reduced gradient is `y f − p` plus the two slack functions, which are those of `β` and `ν`.
@@ -282,17 +262,12 @@ impl<'a> Dual<'a> {
         };
         let coefficients =
             of_rows(&|j| alpha[j] * self.labels[j] / self.groups.rows(j).len() as f64);
-        let nu = &self.point.x[alpha.len() + self.hessian.privileged_count()..];
-        let theta = |j: usize| (1.0 + (alpha[j] + nu[j]) / self.caps[j]).max(0.0);
-        let mmd = (trainer.target.is_some() && self.mmd_weight > 0.0).then(|| {
-            let [first, last] = &self.mmd_slopes;
-            let change: f64 =
-                (0..nu.len()).map(|j| (first[j] + last[j]) * (alpha[j] + nu[j])).sum();
-            [0.0, change]
-                .map(|change| ((2.0 * self.constant + change) / self.mmd_weight).max(0.0).sqrt())
-        });
+        let first_nu = alpha.len() + self.hessian.privileged_count();
+        let shifts: Vec<_> =
+            alpha.iter().zip(&self.point.x[first_nu..]).map(|(a, nu)| a + nu).collect();
+        let domain = self.domain.as_ref();
         ClassFit {
-            mmd,
+            mmd: domain.and_then(|domain| domain.mmd(&shifts, &self.gradient[first_nu..])),
             class: self.task.class,
             status,
             objective: trace.last().copied().unwrap_or_default(),
@@ -303,59 +278,14 @@ impl<'a> Dual<'a> {
             },
             coefficients,
             labels: of_rows(&|j| self.labels[j]),
-            domain_weights: trainer.target.as_ref().map(|_| of_rows(&theta)),
+            domain_weights: domain.map(|domain| of_rows(&|j| domain.theta(j, shifts[j]))),
             pooling,
             start: self.first.unwrap_or(self.point),
         }
     }
 }
 
-/// The memory for the solver, and for each kernel's cache.
-fn divide(task: &Task, samples: usize) -> (Memory, Memory) {
-    let trainer = task.trainer;
-    let grams = std::iter::once(&trainer.gram).chain(trainer.privileged.iter().map(|p| &p.gram));
-    let caches = grams.filter(|gram| gram.factor().is_none()).count();
-    let whole = samples.saturating_mul(samples * size_of::<f64>());
-    let cache = (trainer.share.0 / 2 / caches.max(1)).min(whole);
-    (Memory(trainer.share.0 - caches * cache), Memory(cache))
-}
-
-/// The privileged kernel between the samples that use it. A bag's view is the mean of those that
-/// its rows have.
-fn privileged_term<'a>(
-    task: &'a Task,
-    groups: &Groups,
-    memory: Memory,
-) -> Result<Option<Privileged<'a>>> {
-    let Some(view) = &task.trainer.privileged else { return Ok(None) };
-    let views = |j: usize| groups.rows(j).iter().filter_map(|&row| view.place[row]);
-    let is_chosen = |j: usize| {
-        task.settings.privileged_rows == PrivilegedRows::All || task.is_positive[groups.rows(j)[0]]
-    };
-    let samples: Vec<_> =
-        (0..groups.count()).filter(|&j| is_chosen(j) && views(j).next().is_some()).collect();
-    if samples.is_empty() {
-        return Ok(None);
-    }
-    let mut place = vec![None; groups.count()];
-    samples.iter().enumerate().for_each(|(at, &j)| place[j] = Some(at));
-    let kernel = Samples::new(&view.gram, &Groups::new(samples.iter().map(|&j| views(j))), memory)?;
-    Ok(Some(Privileged {
-        kernel,
-        scale: task.settings.costs.slack_penalty.sqrt().recip(),
-        samples,
-        place,
-    }))
-}
-
-/// Each sample's mean kernel value over all samples.
-fn mean_similarity(kernel: &mut Samples, task: &Task) -> Result<Vec<f64>> {
-    let count = kernel.count();
-    let mut means = Dense::zeros(1, count);
-    for part in block_ranges(count, if kernel.factor().is_some() { count } else { 2048 }) {
-        task.trainer.monitor.check()?;
-        let weights = Dense::from_fn(1, part.len(), |_, _| (count as f64).recip());
-        kernel.add_product(&part.collect::<Vec<_>>(), &weights, &mut means);
-    }
-    Ok(means.into_values())
+fn span(scores: &[f64]) -> f64 {
+    scores.iter().copied().fold(f64::MIN, f64::max)
+        - scores.iter().copied().fold(f64::MAX, f64::min)
 }
