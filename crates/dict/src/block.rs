@@ -114,7 +114,10 @@ impl<'a> Block<'a> {
     pub(crate) fn add_weighted(&self, codes: &Dense<f32>, sums: &mut Dense<f32>) {
         match &self.rows {
             Rows::Dense(matrix) => {
-                multiply(view_mut(sums), Accum::Add, view(codes).transpose(), view(matrix), 1.0);
+                // The product reads its left factor by rows, and is a fifth faster if they are stored so.
+                let by_atom =
+                    Dense::from_fn(codes.columns(), codes.rows(), |atom, row| codes.row(row)[atom]);
+                multiply(view_mut(sums), Accum::Add, view(&by_atom), view(matrix), 1.0);
             }
             Rows::Sparse(matrix) => {
                 let by_atom = sums.values_mut().par_chunks_mut(matrix.columns());

@@ -1,6 +1,9 @@
 //! Batch training of a whole model, inside a bound on memory.
 
-use tutelage_core::{ClassTree, Dense, Error, Labels, Memory, Monitor, Result, ensure_count};
+use rayon::prelude::*;
+use tutelage_core::{
+    ClassTree, Dense, Error, Labels, Memory, Monitor, Result, block_ranges, ensure_count,
+};
 
 use crate::classes::Classes;
 use crate::dictionary::{Descent, Problem};
@@ -79,9 +82,9 @@ impl<'a> TrainingSet<'a> {
         let Settings { atoms, landmarks, rule, .. } = task.settings;
         let (rows, classes, views) =
             (self.labels.rows(), task.classes.names.len(), self.views.len());
-        let columns = || task.shapes.iter().map(|shape| shape.columns as f64);
+        let columns: f64 = task.shapes.iter().map(|shape| shape.columns as f64).sum();
         let landmarks = if rule == Rule::Voting { 0 } else { landmarks.min(rows * views) };
-        let codes = if self.keep_codes || rule == Rule::Voting { rows * (views + 2) } else { 0 };
+        let codes = if self.keep_codes || rule == Rule::Voting { 3 * rows * views } else { 0 };
         let centroids = |(view, shape): (&View, &Shape)| match shape.is_sparse {
             true => Ok(24 * (rows * view.row_size()?).min(classes * shape.columns)),
             false => Ok(4 * classes * (shape.columns + 2 * landmarks)),
@@ -89,15 +92,15 @@ impl<'a> TrainingSet<'a> {
         let centroids =
             self.views.iter().zip(&task.shapes).map(centroids).sum::<Result<usize>>()?;
         let bytes = [
-            // Atoms, their sums and the classifier's projection; and a round's trial copies.
-            atoms as f64 * (12.0 * columns().sum::<f64>() + 20.0 * columns().fold(0.0, f64::max)),
-            (8 * atoms * (atoms + classes) * (views + 6)) as f64,
+            // Atoms and their sums: the last round's, a failed trial's and the next round's.
+            24.0 * atoms as f64 * columns,
+            (32 * atoms * (atoms + classes) * views) as f64,
             (32 * landmarks * (landmarks + classes)) as f64,
             (8 * row_size * reservoir.min(rows)) as f64,
             (4 * atoms * codes + centroids) as f64,
         ];
         let fixed = bytes.iter().sum::<f64>() as usize;
-        let per_row = 8 * row_size + 16 * atoms + 12 * landmarks;
+        let per_row = 8 * row_size + 16 * atoms * views + 12 * landmarks;
         let remedy = "raise the memory, or use fewer atoms or landmarks";
         self.memory.ensure_fits(
             "training",
@@ -123,19 +126,31 @@ impl Model {
         // Voting needs only the reservoir's counts.
         let capacity = if settings.rule == Rule::Voting { 1 } else { capacity };
         let block_rows = data.block_rows(&task, row_size, capacity)?;
+        // A bad row is refused before the long work, wherever it stands.
+        for run in block_ranges(views.rows, block_rows) {
+            monitor.report("rows checked", run.start, views.rows)?;
+            views.batch(run)?;
+        }
         let mut reservoir = Reservoir::new(capacity, settings.seed);
         reservoir.offer(&labels, |row| Ok(views.batch(row..row + 1)?.sample(0, labels[row])))?;
 
-        let (mut dictionaries, mut voters, mut kept) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut traces, mut all_converged) = (Vec::new(), true);
-        for &view in data.views {
+        // The views learn side by side, and the widest, which takes longest, reports for all.
+        let widest = data.views.iter().max_by_key(|view| view.rows.columns()).map(|view| view.name);
+        let descend = |&view: &View| {
+            let monitor =
+                &if widest == Some(view.name) { monitor.clone() } else { monitor.silent() };
             let keep_codes = data.keep_codes || settings.rule == Rule::Voting;
             let (classes, hierarchy) = (&labels, &hierarchy);
-            let Descent { dictionary, trace, converged, codes, present } =
-                Problem { view, classes, hierarchy, settings, block_rows, keep_codes, monitor }
-                    .solve()?;
+            Problem { view, classes, hierarchy, settings, block_rows, keep_codes, monitor }.solve()
+        };
+        let descents: Vec<_> = data.views.par_iter().map(descend).collect();
+
+        let (mut dictionaries, mut voters, mut kept) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut traces, mut all_converged) = (Vec::new(), true);
+        for descent in descents {
+            let Descent { dictionary, trace, converged, codes, present } = descent?;
             if settings.rule == Rule::Voting {
-                voters.push(Voter::fit(&codes, classes, present, settings.seed, monitor)?);
+                voters.push(Voter::fit(&codes, &labels, present, settings.seed, monitor)?);
             }
             dictionaries.push(dictionary);
             traces.push(trace);

@@ -73,6 +73,7 @@ impl Coder {
     }
 }
 
+/// The entries of some rows in some columns, which must be in order.
 fn submatrix<T: Copy + Into<f64>>(
     matrix: &Dense<T>,
     rows: impl ExactSizeIterator<Item = usize>,
@@ -80,8 +81,11 @@ fn submatrix<T: Copy + Into<f64>>(
 ) -> Dense<'static, f64> {
     let mut picked = Dense::zeros(rows.len(), columns.len());
     for (at, row) in rows.enumerate() {
-        let row = matrix.row(row);
-        picked.row_mut(at).iter_mut().zip(columns).for_each(|(to, &from)| *to = row[from].into());
+        let (row, picked) = (matrix.row(row), picked.row_mut(at));
+        match columns.len() == row.len() {
+            true => axpy(picked, 1.0, row),
+            false => picked.iter_mut().zip(columns).for_each(|(to, &from)| *to = row[from].into()),
+        }
     }
     picked
 }

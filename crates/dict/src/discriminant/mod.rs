@@ -123,13 +123,11 @@ impl Discriminant {
         let mut samples = context.reservoir.shuffled();
         // Landmarks come from the front of this order.
         samples.reverse();
-        let (shrinkage, tuning) = rayon::join(
-            || Shrinkage::estimate(&self.features.moments, context.hierarchy),
-            || self.tuning_on(&samples, false, context),
-        );
+        self.shrinkage = Shrinkage::estimate(&self.features.moments, context.hierarchy);
+        self.tuning = self.tuning_on(&samples, false, context)?;
         samples.retain(|sample| context.has_sparse_view(sample.pattern()));
-        (self.tuning, self.sparse_tuning) = (tuning?, self.tuning_on(&samples, true, context)?);
-        (self.shrinkage, self.tuned_at) = (shrinkage, context.reservoir.seen());
+        self.sparse_tuning = self.tuning_on(&samples, true, context)?;
+        self.tuned_at = context.reservoir.seen();
         Ok(())
     }
 
@@ -147,11 +145,15 @@ impl Discriminant {
             Some((at, self.centroids[at].cosines(profile, block, &codes[at], Some(&classes))?))
         };
         let views = (0..codes.len()).filter(|&at| sparse || !context.shapes[at].is_sparse);
-        let lifted = self.features.lift(&batch, &codes);
-        match HeldOut::new(&self.features.moments, &lifted, &classes, views.filter_map(cosines)) {
-            Some(held_out) => held_out.tune(first, context.monitor),
-            None => Ok(first),
-        }
+        let (lifted, moments) = (self.features.lift(&batch, &codes), &self.features.moments);
+        let Some(held_out) = HeldOut::new(moments, &lifted, &classes, views.filter_map(cosines))
+        else {
+            return Ok(first);
+        };
+        let mut tuning = held_out.tune(first, context.monitor)?;
+        // Found on the plain means, it allows for their noise, which the shrunk ones do as well.
+        tuning.sharpness /= self.shrinkage.retention(moments, context.hierarchy, held[0].pattern());
+        Ok(tuning)
     }
 
     /// Tunes again each time that the samples have grown by a quarter.

@@ -9,6 +9,10 @@ use tutelage_linalg::{Cholesky, add_lower, axpy, view, view_mut};
 use crate::numeric::{factorise, grow, is_finite, is_sound};
 use crate::samples::Pattern;
 
+/// A guess at the variance within a class, which counts as one sample. That of all kernel features
+/// is about 0.6, and too high a guess would merge classes that have one sample each.
+const FIRST_NOISE: f64 = 0.15;
+
 /// Features of some samples, with the views side by side. A missing view's columns are ignored.
 pub(super) struct Lifted {
     pub(super) values: Dense<'static, f32>,
@@ -47,6 +51,11 @@ impl Moments {
 
     pub(super) fn width(&self) -> usize {
         self.views.iter().map(|view| view.means.columns()).sum()
+    }
+
+    /// A row for each class, with the views side by side.
+    pub(super) fn means(&self) -> Dense<'static, f64> {
+        join(&self.views.iter().map(|view| &view.means).collect::<Vec<_>>())
     }
 
     /// The views of a pattern, each with its columns among the features.
@@ -98,12 +107,11 @@ impl Moments {
         }
     }
 
-    /// A view's total variance within a class. A guess of ½ counts as one sample, since a kernel's
-    /// features have a length of at most 1.
+    /// A view's total variance within a class.
     pub(super) fn noise(&self, view: usize) -> f64 {
         let columns = self.spans(1 << view).into_iter().flat_map(|(_, span)| span);
         let trace: f64 = columns.map(|at| self.scatter[self.scatter_row(at).start]).sum();
-        (trace + 0.5) / self.views[view].freedom()
+        (trace + FIRST_NOISE) / self.views[view].freedom()
     }
 
     /// The part of the moments that concerns samples with the views of `pattern`.

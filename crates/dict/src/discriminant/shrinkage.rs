@@ -6,10 +6,12 @@
 
 use serde::{Deserialize, Serialize};
 use tutelage_core::Dense;
+use tutelage_linalg::axpy;
 
 use super::moments::{Moments, ViewMoments, join};
 use crate::hierarchy::Hierarchy;
 use crate::numeric::pattern_search;
+use crate::samples::Pattern;
 
 /// The likelihood counts all mistakes alike, but those between branches are the worse ones.
 /// Doubling the branches' variance makes them rarer, at no measured cost in accuracy.
@@ -68,6 +70,33 @@ impl Shrinkage {
         };
         let views: Vec<_> = moments.views.iter().map(of_view).collect();
         join(&views.iter().collect::<Vec<_>>())
+    }
+
+    /// The share of the differences between the class means that shrinking leaves, in some views.
+    pub(super) fn retention(
+        self,
+        moments: &Moments,
+        hierarchy: &Hierarchy,
+        pattern: Pattern,
+    ) -> f64 {
+        let shrunk = self.means(moments, hierarchy);
+        // Means that do not differ keep all that they had.
+        let (mut kept, mut whole) = (1e-12, 1e-12);
+        for (at, span) in moments.spans(pattern) {
+            let ViewMoments { means, counts } = &moments.views[at];
+            let (total, mut centre) = (counts.iter().sum::<usize>().max(1), vec![0.0; span.len()]);
+            for (class, &count) in counts.iter().enumerate() {
+                axpy(&mut centre, count as f64 / total as f64, means.row(class));
+            }
+            for (class, &count) in counts.iter().enumerate() {
+                let pairs = means.row(class).iter().zip(&shrunk.row(class)[span.clone()]);
+                for ((mean, shrunk), centre) in pairs.zip(&centre) {
+                    kept += count as f64 * (mean - centre) * (shrunk - centre);
+                    whole += count as f64 * (mean - centre).powi(2);
+                }
+            }
+        }
+        (kept / whole).clamp(1e-3, 1.0)
     }
 
     /// The variance of the step to each node. A node with a single class is no branch.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use tutelage_core::{Dense, Monitor, Result};
 use tutelage_linalg::{axpy, dot, product, view, view_mut};
 
-use super::moments::{Lifted, Marginal, Moments, join};
+use super::moments::{Lifted, Marginal, Moments};
 use crate::numeric::{pattern_search, softmax};
 
 /// The factor between neighbouring penalties.
@@ -31,7 +31,7 @@ pub(super) struct Tuning {
     /// Added to the scatter's diagonal.
     pub(super) penalty: f64,
     /// The weight of the distances. At 1, they count as the Gaussians say.
-    sharpness: f64,
+    pub(super) sharpness: f64,
     /// The weight of each view's cosines.
     affinities: Vec<f64>,
 }
@@ -95,7 +95,7 @@ impl<'a> HeldOut<'a> {
     ) -> Option<Self> {
         let pattern = *samples.patterns.first()?;
         let (marginal, spans) = (moments.marginal(pattern), moments.spans(pattern));
-        let means = join(&moments.views.iter().map(|view| &view.means).collect::<Vec<_>>());
+        let means = moments.means();
         let count = |class| spans.iter().map(|(at, _)| moments.views[*at].counts[class]).min();
         let counts: Vec<_> = (0..means.rows()).map(|c| count(c).unwrap_or(0) as f64).collect();
         let rows: Vec<_> = (0..classes.len()).filter(|&row| counts[classes[row]] > 1.0).collect();
@@ -168,13 +168,17 @@ impl<'a> HeldOut<'a> {
         factor.whiten_rows(view_mut(&mut means));
         factor.whiten_rows(view_mut(&mut samples));
         let mut distances = squared_distances(&samples, &means);
-        let between = squared_distances(&means.select(&self.classes), &means);
+        let mut present = self.classes.clone();
+        present.sort_unstable();
+        present.dedup();
+        let between = squared_distances(&means.select(&present), &means);
 
         for (row, &own) in self.classes.iter().enumerate() {
             let distances = distances.row_mut(row);
             let (leverage, growth) = (distances[own], self.counts[own] / (self.counts[own] - 1.0));
             let gain = growth / (1.0 - growth * leverage).max(1e-3);
-            for (distance, between) in distances.iter_mut().zip(between.row(row)) {
+            let between = between.row(present.partition_point(|&class| class < own));
+            for (distance, between) in distances.iter_mut().zip(between) {
                 *distance += gain * ((*distance + leverage - between) / 2.0).powi(2);
             }
             distances[own] *= growth * growth;
