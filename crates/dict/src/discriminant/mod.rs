@@ -232,7 +232,7 @@ impl Discriminant {
         let mut weights = means.map(|mean| odds * mean);
         marginal.factor(tuning.penalty)?.solve_rows(view_mut(&mut weights));
         let bias = |(class, &count): (usize, &usize)| {
-            (count as f64).ln() - dot::<f64, f64>(weights.row(class), means.row(class)) / 2.0
+            log_prior(count) - dot::<f64, f64>(weights.row(class), means.row(class)) / 2.0
         };
         let biases = context.reservoir.class_counts().iter().enumerate().map(bias).collect();
         let solution = Arc::new(Solution { weights, biases });
@@ -250,6 +250,11 @@ impl Discriminant {
             && (self.tuning.is_sound(shapes.len()) && self.sparse_tuning.is_sound(shapes.len()))
             && self.tuned_at < usize::MAX / 2
     }
+}
+
+/// A class's log odds from its count alone. Two more samples keep a rare class in the running.
+fn log_prior(count: usize) -> f64 {
+    (count as f64 + 2.0).ln()
 }
 
 fn classes_of(samples: &[&Sample]) -> Vec<usize> {

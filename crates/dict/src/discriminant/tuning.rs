@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use tutelage_core::{Dense, Monitor, Result};
 use tutelage_linalg::{axpy, dot, product, view, view_mut};
 
+use super::log_prior;
 use super::moments::{Lifted, Marginal, Moments};
 use crate::numeric::{pattern_search, softmax};
 
@@ -83,6 +84,8 @@ pub(super) struct HeldOut<'a> {
     means: Dense<'static, f64>,
     /// For each class, its fewest samples in any of the views.
     counts: Vec<f64>,
+    /// Each class's log odds among these samples, before their features are seen.
+    priors: Vec<f64>,
 }
 
 impl<'a> HeldOut<'a> {
@@ -99,6 +102,8 @@ impl<'a> HeldOut<'a> {
         let count = |class| spans.iter().map(|(at, _)| moments.views[*at].counts[class]).min();
         let counts: Vec<_> = (0..means.rows()).map(|c| count(c).unwrap_or(0) as f64).collect();
         let rows: Vec<_> = (0..classes.len()).filter(|&row| counts[classes[row]] > 1.0).collect();
+        let mut tally = vec![0; counts.len()];
+        classes.iter().for_each(|&class| tally[class] += 1);
         (rows.len() > 1).then(|| Self {
             samples: marginal.restrict(&samples.values.select(&rows)),
             classes: rows.iter().map(|&row| classes[row]).collect(),
@@ -106,6 +111,7 @@ impl<'a> HeldOut<'a> {
             means: marginal.restrict(&means),
             marginal,
             counts,
+            priors: tally.into_iter().map(log_prior).collect(),
         })
     }
 
@@ -151,7 +157,8 @@ impl<'a> HeldOut<'a> {
     fn losses(&self, distances: &Dense<f64>, tuning: &Tuning) -> Vec<f64> {
         let slope = -0.5 * tuning.distance_odds(&self.marginal);
         let brier = |(row, &class): (usize, &usize)| {
-            let mut odds: Vec<_> = distances.row(row).iter().map(|d| slope * d).collect();
+            let mut odds = self.priors.clone();
+            axpy(&mut odds, slope, distances.row(row));
             for (at, cosines) in &self.cosines {
                 axpy(&mut odds, tuning.cosine_odds(*at), cosines.row(row));
             }
