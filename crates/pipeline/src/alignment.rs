@@ -6,14 +6,16 @@
 use tutelage_core::{Dense, Features, Monitor, Result};
 use tutelage_linalg::{Cholesky, dot, product, self_product, view, view_mut};
 
+use crate::problem::Problem;
 use crate::scaling::{Moments, Scaling, inverse};
+use crate::shift::Samples;
 use crate::space::spaced;
 
 /// The directions kept.
 const DIRECTIONS: usize = 100;
-/// The rows of each domain from which they are found.
-const ROWS: usize = 1000;
 const ITERATIONS: usize = 5;
+/// Rounds of estimating the classes' shares of the target.
+const ROUNDS: usize = 4;
 /// Below this share of non-zero values, a column's statistics rest on too few of them.
 const LEAST_DENSITY: f64 = 1.0 / 16.0;
 
@@ -21,6 +23,8 @@ const LEAST_DENSITY: f64 = 1.0 / 16.0;
 pub(crate) struct Alignment {
     pub source: Scaling,
     pub target: Scaling,
+    /// The training rows' weights in their statistics, which give the classes the target's shares.
+    pub weights: Vec<f64>,
 }
 
 /// Standardises one domain.
@@ -30,30 +34,42 @@ struct Standardiser {
 }
 
 impl Alignment {
-    /// Aligns the domains, unless they are mostly zeros. The source's rows count by `weights`.
+    /// Aligns the domains, unless they are mostly zeros.
     pub(crate) fn new(
-        source: &Features,
-        weights: &[f64],
+        problem: &Problem,
         target: &Features,
+        samples: &Samples,
         monitor: &Monitor,
     ) -> Result<Option<Self>> {
-        let moments = [Moments::new(source, |row| weights[row]), Moments::new(target, |_| 1.0)];
-        if moments[0].density < LEAST_DENSITY {
+        let (source, mut weights) = (&problem.features, vec![1.0; problem.rows()]);
+        if Moments::new(&samples.source, |_| 1.0).density < LEAST_DENSITY {
             return Ok(None);
         }
-        let [of_source, of_target] = moments.map(Standardiser::new);
-        if source.columns() <= DIRECTIONS {
-            return Ok(Some(Self { source: of_source.scaling(), target: of_target.scaling() }));
+        // Other shares of the classes move a domain's statistics too, and that must not be undone.
+        // The shares show only between aligned domains, so the two are found in turns.
+        let of_target = Standardiser::new(target, &vec![1.0; target.rows()]);
+        for _ in 0..ROUNDS {
+            monitor.check()?;
+            let of_sample = Standardiser::new(&samples.source, &samples.drawn(&weights));
+            weights = samples.matching_weights(&of_sample.scaling(), &of_target.scaling())?;
         }
-        let together = [of_source.sample(source)?, of_target.sample(target)?].concat();
-        let together = Dense::new(together.len() / source.columns(), source.columns(), together)?;
-        let directions = principal_directions(&together, monitor)?;
-        Ok(Some(Self { source: of_source.onto(&directions), target: of_target.onto(&directions) }))
+        let (of_source, columns) = (Standardiser::new(source, &weights), source.columns());
+        let [source, target] = if columns <= DIRECTIONS {
+            [of_source.scaling(), of_target.scaling()]
+        } else {
+            let rows =
+                [of_source.values(&samples.source)?, of_target.values(&samples.target)?].concat();
+            let rows = Dense::new(rows.len() / columns, columns, rows)?;
+            let directions = principal_directions(&rows, monitor)?;
+            [of_source.onto(&directions), of_target.onto(&directions)]
+        };
+        Ok(Some(Self { source, target, weights }))
     }
 }
 
 impl Standardiser {
-    fn new(moments: Moments) -> Self {
+    fn new(rows: &Features, weights: &[f64]) -> Self {
+        let moments = Moments::new(rows, |row| weights[row]);
         let factors = moments.bounded_deviations().into_iter().map(inverse).collect();
         Self { centres: moments.means, factors }
     }
@@ -62,10 +78,8 @@ impl Standardiser {
         Scaling::Standardise { centres: self.centres.clone(), factors: self.factors.clone() }
     }
 
-    /// The standardised values of some of the rows.
-    fn sample(&self, rows: &Features) -> Result<Vec<f64>> {
-        let sample = rows.select(&spaced(rows.rows(), ROWS).collect::<Vec<_>>());
-        Ok(self.scaling().apply(&sample)?.to_dense().into_values())
+    fn values(&self, rows: &Features) -> Result<Vec<f64>> {
+        Ok(self.scaling().apply(rows)?.to_dense().into_values())
     }
 
     /// Standardising and projecting, as one map.

@@ -6,7 +6,7 @@ use tutelage_mil::{Kernel, kernel_mean_matching};
 use crate::candidate::Candidate;
 use crate::fit::{Fit, row_weights};
 use crate::problem::Problem;
-use crate::space::{Space, spaced};
+use crate::space::{Space, spaced_rows};
 use crate::{AuditRow, Method, Options, teacher};
 
 /// The most that a row's domain weight may be, where the mean is 1.
@@ -52,7 +52,7 @@ pub(crate) fn audit(
 /// so that the time grows only as the rows do.
 fn matching_weights(space: &Space, target: &Features, monitor: &Monitor) -> Result<Vec<f64>> {
     let (kernel, rows) = (space.features.kernel, &space.features.rows);
-    let target = target.select(&spaced(target.rows(), PART).collect::<Vec<_>>());
+    let target = spaced_rows(target, PART);
     let parts = if kernel == Kernel::Precomputed { 1 } else { rows.rows().div_ceil(PART) };
     let matched = |first| {
         monitor.report("domain weights", first, parts)?;

@@ -2,6 +2,7 @@
 
 use tutelage_core::{Bags, Dense, Error, Features, Monitor, Result, ensure_count};
 use tutelage_eval::{Fold, Ranking, stratified_folds, stratified_sample};
+use tutelage_linalg::dot;
 
 use crate::evaluation::mean;
 use crate::fit::Fit;
@@ -176,6 +177,18 @@ impl Scored {
     /// The mean average precision of the `kept` rows, if it is defined.
     pub(crate) fn measure(&self, kept: impl Fn(usize) -> bool) -> Option<f64> {
         mean(self.rankings(kept).filter_map(|ranking| ranking.average_precision()))
+    }
+
+    /// The correlation of the scores with the truth, which keeps rising once the ranking is perfect.
+    pub(crate) fn separation(&self) -> Option<f64> {
+        let centred = |values: Dense<f64>| {
+            let centre = mean(values.values().iter().copied()).unwrap_or_default();
+            values.map(|value| value - centre).into_values()
+        };
+        let (scores, truth) = (centred(self.scores.clone()), centred(self.truth.map(f64::from)));
+        let correlation =
+            dot(&scores, &truth) / (dot(&scores, &scores) * dot(&truth, &truth)).sqrt();
+        correlation.is_finite().then_some(correlation)
     }
 
     /// The average precision of all classes' scores for the `kept` rows, ranked together. Unlike

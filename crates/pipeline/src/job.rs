@@ -1,6 +1,6 @@
 //! From a checked problem to one fit: adapting to the target, choosing a candidate, calibrating.
 
-use tutelage_core::{Features, Monitor, Result};
+use tutelage_core::{Monitor, Result};
 
 use crate::alignment::Alignment;
 use crate::calibration::Calibration;
@@ -10,7 +10,8 @@ use crate::held_out::HeldOut;
 use crate::problem::Problem;
 use crate::scaling::Scaling;
 use crate::search::Search;
-use crate::{KernelKind, Method, Options, Scale, SearchReport, Shift, auto, notes, shift};
+use crate::shift::{Difference, Samples};
+use crate::{KernelKind, Method, Options, Scale, SearchReport, Shift, auto, notes};
 
 /// What to fit, and what to try first.
 #[derive(Clone, Copy)]
@@ -28,8 +29,8 @@ pub(crate) struct Outcome {
     pub fit: Fit,
     pub calibration: Option<Calibration>,
     pub search: Option<SearchReport>,
-    /// Whether the target rows were tested, and found to be like the training rows.
-    pub is_target_alike: bool,
+    /// What sets the target rows apart, if they were tested.
+    pub difference: Option<Difference>,
     /// The note on classifiers whose training scores have one sign.
     pub one_sided: Option<String>,
 }
@@ -42,11 +43,12 @@ impl Job<'_> {
             return self.choose_and_fit(problem, monitor);
         };
         let scale = options.scale.unwrap_or(Scale::Bounded);
-        let found = shift::compare(problem, target, scale, options.seed)?;
+        let samples = Samples::new(problem, target, options.seed)?;
+        let found = samples.compare(scale, problem.bags.as_ref())?;
         let may_align = matches!(scale, Scale::Bounded | Scale::Standard)
             && options.kernel != Some(KernelKind::Chi2);
-        let alignment = match found.is_shifted && may_align {
-            true => Alignment::new(&problem.features, &found.weights, target, monitor)?,
+        let alignment = match found.difference == Difference::Features && may_align {
+            true => Alignment::new(problem, target, &samples, monitor)?,
             false => None,
         };
 
@@ -58,21 +60,19 @@ impl Job<'_> {
             adapted.target = Some(target.view());
             self.run_aligned(&adapted, &alignment.target, monitor)?
         } else {
-            adapted.target.take_if(|_| !found.is_shifted && !self.asks_for_reweighting());
+            let is_alike = found.difference == Difference::None;
+            adapted.target.take_if(|_| is_alike && !self.asks_for_reweighting());
             self.choose_and_fit(&adapted, monitor)?
         };
 
         let scale = if alignment.is_some() { Scale::None } else { scale };
-        let after = |weights: &[f64], target: &Features| {
-            shift::mmd(&adapted, weights, target, scale, options.seed)
-        };
-        let mmd_after = match (&outcome.fit.domain_weights, &alignment) {
-            (Some(weights), _) => after(weights, &target)?,
-            (None, Some(_)) => after(&found.weights, &target)?,
-            (None, None) => found.mmd,
+        let in_alignment = alignment.as_ref().map(|alignment| &alignment.weights);
+        let mmd_after = match outcome.fit.domain_weights.as_ref().or(in_alignment) {
+            Some(weights) => Samples::new(&adapted, &target, options.seed)?.mmd(scale, weights)?,
+            None => found.mmd,
         };
         outcome.fit.shift = Some(Shift { mmd_before: found.mmd, mmd_after });
-        outcome.is_target_alike = !found.is_shifted;
+        outcome.difference = Some(found.difference);
         Ok(outcome)
     }
 
@@ -135,6 +135,6 @@ impl Job<'_> {
         let fit = fit(problem, &chosen, monitor)?;
         let threshold = calibration.map_or(0.0, |calibration| calibration.threshold);
         let one_sided = notes::one_sided(problem, &fit, threshold, monitor)?;
-        Ok(Outcome { fit, calibration, search: report, is_target_alike: false, one_sided })
+        Ok(Outcome { fit, calibration, search: report, difference: None, one_sided })
     }
 }

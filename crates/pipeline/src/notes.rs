@@ -5,6 +5,7 @@ use tutelage_core::{Monitor, Result};
 use crate::fit::Fit;
 use crate::job::Outcome;
 use crate::problem::{Problem, select};
+use crate::shift::Difference;
 use crate::space::spaced;
 use crate::{KernelKind, Method, Options, TrainingData};
 
@@ -48,23 +49,32 @@ fn unused_inputs(data: &TrainingData, problem: &Problem, outcome: &Outcome) -> V
         }
         (None, None) => {}
     }
-    if outcome.is_target_alike {
-        notes.push(match outcome.fit.domain_weights {
-            Some(_) => "The target rows show no shift beyond chance and the classes' shares, so reweighting can gain little.",
-            None => "The target rows show no shift beyond chance and the classes' shares, so they were not used.",
-        });
-    } else if data.target.is_some()
-        && outcome.fit.shift.is_none()
-        && outcome.fit.domain_weights.is_none()
-    {
-        notes.push(
-            "Ridge regression cannot use target rows with a precomputed kernel; --method svm does.",
-        );
-    }
+    notes.extend(problem.target.as_ref().and_then(|_| use_of_target(outcome)));
     if data.validation.is_some() && outcome.calibration.is_none() && outcome.search.is_none() {
         notes.push("The preset leaves nothing to choose, so the validation rows were not used.");
     }
     notes.into_iter().map(String::from).collect()
+}
+
+fn use_of_target(outcome: &Outcome) -> Option<&'static str> {
+    Some(match (outcome.difference, outcome.fit.domain_weights.is_some()) {
+        (Some(Difference::None), true) => {
+            "The target rows show no shift beyond chance and the classes' shares, so reweighting \
+             can gain little."
+        }
+        (Some(Difference::None), false) => {
+            "The target rows show no shift beyond chance and the classes' shares, so they were \
+             not used."
+        }
+        (Some(Difference::Selection), _) => {
+            "The target rows are like the training rows in other proportions, so the features \
+             were not aligned. Expect little gain."
+        }
+        (None, false) => {
+            "Ridge regression cannot use target rows with a precomputed kernel; --method svm does."
+        }
+        (Some(Difference::Features), _) | (None, true) => return None,
+    })
 }
 
 fn unused_options(given: &Options, problem: &Problem, used: &Options) -> Option<String> {

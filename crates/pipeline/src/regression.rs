@@ -1,13 +1,15 @@
 //! Classifiers fitted by kernel ridge regression, to the labels or to the teacher's trust in them.
 
 use tutelage_core::{Dense, Features, Monitor, Result, Sparse};
-use tutelage_linalg::{Kernel, Ridge, RidgeFit, axpy, dot};
+use tutelage_linalg::{Kernel, Ridge, RidgeFit, axpy, column_means, dot};
 
 use crate::calibration::softmax;
 use crate::candidate::Candidate;
+use crate::evaluation::mean;
 use crate::fit::{Fit, Lesson};
 use crate::problem::Problem;
-use crate::space::{Space, spaced};
+use crate::space::{Space, spaced_rows};
+use crate::teacher::explained;
 use crate::{ClassReport, LowRank, Method, Options};
 
 /// The default cost, in the inverse of the kernel's variance. The ridge penalty is its inverse.
@@ -16,8 +18,6 @@ const COST: f64 = 2.0;
 const ROUNDS: usize = 5;
 /// The log-odds that one standard deviation of the scores is worth in a guess.
 const CONFIDENCE: f64 = 2.5;
-/// How many times a label's odds among the guesses may exceed its odds in training.
-const DRIFT: f64 = 2.0;
 /// The weight of a row that is only there to be predicted.
 const BYSTANDER: f64 = 1e-8;
 
@@ -107,7 +107,7 @@ fn target_rows(space: &Space, target: &Features) -> Features<'static> {
         Ridge::is_exact(kernel, rows, source.columns(), space.gram.memory)
     };
     let most = COUNTS.into_iter().find(is_exact).unwrap_or(COUNTS[0]);
-    target.select(&spaced(target.rows(), most).collect::<Vec<_>>())
+    spaced_rows(target, most)
 }
 
 fn stacked(top: &Features, bottom: &Features) -> Result<Features<'static>> {
@@ -141,9 +141,10 @@ fn self_trained<'a>(
     drop(alone);
 
     let together = ridge(1.0)?;
-    let shares = shares(&by_row(labels, 0, has_rest));
+    let skill = |class| explained(labels.row(class), &scores.row(class)[..known]);
+    let skill = mean((0..labels.rows()).map(skill)).unwrap_or_default();
     for round in 1..=ROUNDS {
-        let guesses = guess(by_row(&scores, known, has_rest), &shares);
+        let guesses = guess(by_row(&scores, known, has_rest), skill);
         for class in 0..all.rows() {
             all.row_mut(class)[known..].copy_from_slice(&guesses.column(class));
         }
@@ -167,27 +168,17 @@ fn by_row(values: &Dense<f64>, first: usize, has_rest: bool) -> Dense<'static, f
     })
 }
 
-/// Each column's mean.
-fn shares(values: &Dense<f64>) -> Vec<f64> {
-    tutelage_linalg::column_means(&values.slice(0..values.rows()).into())
-}
-
-/// Soft labels from scores. A shift of domain lifts some classes' scores for all rows alike, so
-/// each class's scores are centred first. That favours rare classes, which `training` shares check.
-fn guess(mut scores: Dense<'static, f64>, training: &[f64]) -> Dense<'static, f64> {
-    let (centres, width) = (shares(&scores), scores.columns());
-    scores.values_mut().chunks_mut(width).for_each(|row| axpy(row, -1.0, &centres));
+/// Soft labels from scores. A class that scores high on all rows may be common in the target, or
+/// merely lifted by the shift of domain. Its mean score is believed as far as the fit has `skill`,
+/// the share of the training labels' variance that it explains.
+fn guess(mut scores: Dense<'static, f64>, skill: f64) -> Dense<'static, f64> {
+    let (means, width) = (column_means(&scores.slice(0..scores.rows()).into()), scores.columns());
+    scores.values_mut().chunks_mut(width).for_each(|row| axpy(row, -1.0, &means));
     let deviation = (dot(scores.values(), scores.values()) / scores.values().len() as f64).sqrt();
-    let odds = |share: f64| share.max(1e-9) / (1.0 - share).max(1e-9);
-    let mut logits = scores.map(|score| CONFIDENCE * score / deviation.max(1e-12));
-    let mut guesses = logits.clone();
-    for _ in 0..20 {
-        guesses.values_mut().copy_from_slice(logits.values());
-        guesses.values_mut().chunks_mut(width).for_each(|row| _ = softmax(row));
-        let excess =
-            |(guessed, &known): (f64, &f64)| (odds(guessed) / odds(known) / DRIFT).ln().max(0.0);
-        let excesses: Vec<_> = shares(&guesses).into_iter().zip(training).map(excess).collect();
-        logits.values_mut().chunks_mut(width).for_each(|row| axpy(row, -1.0, &excesses));
+    for row in scores.values_mut().chunks_mut(width) {
+        axpy(row, skill, &means);
+        row.iter_mut().for_each(|score| *score *= CONFIDENCE / deviation.max(1e-12));
+        softmax(row);
     }
-    guesses
+    scores
 }

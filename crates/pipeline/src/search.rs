@@ -8,6 +8,7 @@ use crate::candidate::Candidate;
 use crate::evaluation::mean;
 use crate::fit::{Fit, fit_each};
 use crate::held_out::{HeldOut, Scored, Split, Splits};
+use crate::predictions::best;
 use crate::problem::Problem;
 use crate::task::Task;
 use crate::{Options, SearchReport, Trial, teacher};
@@ -107,10 +108,15 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// The position of the highest score, the first of equals.
+    /// The position of the highest score. Of equals, the first that separates the labels best.
     fn winner(&self) -> usize {
         let scores: Vec<_> = self.tried.iter().map(|tried| tried.score.unwrap_or(-1.0)).collect();
-        crate::predictions::best(&scores)
+        let top = scores[best(&scores)];
+        let separation = |(tried, &score): (&Tried, &f64)| match score < top {
+            true => f64::NEG_INFINITY,
+            false => mean(tried.folds.iter().filter_map(Scored::separation)).unwrap_or(-1.0),
+        };
+        best(&self.tried.iter().zip(&scores).map(separation).collect::<Vec<_>>())
     }
 
     /// The best candidate so far. One must have been tried.

@@ -1,13 +1,14 @@
-//! Whether the target rows differ from the training rows by more than chance and class shares.
+//! Whether, and how, the target rows differ from the training rows.
 
 use tutelage_core::{Bags, Dense, Features, Result};
 use tutelage_eval::stratified_sample;
 use tutelage_linalg::{Kernel, dot};
 
 use crate::Scale;
+use crate::calibration::softmax;
 use crate::problem::{Problem, select};
 use crate::scaling::Scaling;
-use crate::space::spaced;
+use crate::space::spaced_rows;
 
 /// The rows of each sample that are compared. More would find shifts too slight to matter.
 const ROWS: usize = 1000;
@@ -15,89 +16,125 @@ const ROWS: usize = 1000;
 const LEAST_TARGET_ROWS: usize = 20;
 /// The standard deviations of chance by which a real shift stands out.
 const SIGNIFICANCE: f64 = 3.0;
+/// The share of the squared MMD that reweighting the training rows may leave of a selection.
+const LEFT_OF_A_SELECTION: f64 = 0.1;
+/// Steps towards the nearest mix of points.
+const STEPS: usize = 300;
+
+/// What sets the target rows apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Difference {
+    /// Only chance and the classes' shares.
+    None,
+    /// They are rows like the training rows, in other proportions. Aligning the domains would move
+    /// them across the classes' boundaries.
+    Selection,
+    /// The features themselves have changed.
+    Features,
+}
 
 /// The outcome of comparing the two samples in an RBF kernel's feature space.
 pub(crate) struct Comparison {
     /// The maximum mean discrepancy.
     pub mmd: f64,
-    /// Whether it is significant even once the classes' shares are free to match the target's.
-    pub is_shifted: bool,
-    /// Row weights that give the classes those shares.
-    pub weights: Vec<f64>,
+    pub difference: Difference,
+}
+
+/// Some of the training rows, and some of the target rows.
+pub(crate) struct Samples {
+    pub source: Features<'static>,
+    pub target: Features<'static>,
+    /// The training rows that were drawn.
+    rows: Vec<usize>,
+    /// The class of every training row, drawn or not.
+    strata: Vec<usize>,
 }
 
 /// The kernel within a sample of the training rows, and towards a sample of the target rows.
 struct Kernels {
-    sample: Vec<usize>,
     own: Dense<'static, f64>,
     across: Vec<f64>,
     within_target: f64,
-    target_rows: usize,
 }
 
-/// Compares the problem's rows with `target`, after `scale`.
-pub(crate) fn compare(
-    problem: &Problem,
-    target: &Features,
-    scale: Scale,
-    seed: u64,
-) -> Result<Comparison> {
-    let strata = problem.strata()?;
-    let kernels = Kernels::new(problem, &strata, target, scale, seed)?;
-    let sampled = select(&strata, &kernels.sample);
-    let classes = strata.iter().max().map_or(0, |last| last + 1);
-    let shares = kernels.matching_shares(&sampled, classes);
+impl Samples {
+    pub(crate) fn new(problem: &Problem, target: &Features, seed: u64) -> Result<Self> {
+        let strata = problem.strata()?;
+        let rows = stratified_sample(&strata, None, ROWS, 1, seed)?;
+        let (source, target) = (problem.features.select(&rows), spaced_rows(target, ROWS));
+        Ok(Self { source, target, rows, strata })
+    }
 
-    let (variance, chance) = kernels.chance();
-    let pairs = |bags: &Bags| bags.members().iter().map(|bag| bag.len().pow(2)).sum::<usize>();
-    let rows = sampled.len() as f64;
-    // The rows of a bag are no independent evidence, and the target's are taken to be alike.
-    let clumping = problem
-        .bags
-        .as_ref()
-        .map_or(1.0, |bags| pairs(&bags.select(&kernels.sample)) as f64 / rows);
-    let expected = variance * clumping * (1.0 / rows + 1.0 / kernels.target_rows as f64);
-    let unexplained = kernels.squared_mmd(&spread(&shares, &sampled));
-    Ok(Comparison {
-        mmd: kernels.squared_mmd(&vec![1.0; sampled.len()]).sqrt(),
-        is_shifted: target.rows() >= LEAST_TARGET_ROWS
-            && unexplained > expected * (1.0 + SIGNIFICANCE * chance),
-        weights: spread(&shares, &strata),
-    })
-}
+    /// Compares the two after `scale`. `bags` are those of all training rows.
+    pub(crate) fn compare(&self, scale: Scale, bags: Option<&Bags>) -> Result<Comparison> {
+        let (kernels, rows) = (self.kernels(scale)?, self.rows.len() as f64);
+        let (variance, chance) = kernels.chance();
+        let pairs = |bags: &Bags| bags.members().iter().map(|bag| bag.len().pow(2)).sum::<usize>();
+        // The rows of a bag are no independent evidence, and the target's are taken to be alike.
+        let clumping = bags.map_or(1.0, |bags| pairs(&bags.select(&self.rows)) as f64 / rows);
+        let expected = variance * clumping * (1.0 / rows + 1.0 / self.target.rows() as f64);
 
-/// The maximum mean discrepancy between the problem's rows, under `weights`, and `target`.
-pub(crate) fn mmd(
-    problem: &Problem,
-    weights: &[f64],
-    target: &Features,
-    scale: Scale,
-    seed: u64,
-) -> Result<f64> {
-    let kernels = Kernels::new(problem, &problem.strata()?, target, scale, seed)?;
-    Ok(kernels.squared_mmd(&select(weights, &kernels.sample)).sqrt())
-}
+        let evenly = vec![1.0 / rows; self.rows.len()];
+        let whole = kernels.squared_mmd(&evenly);
+        let by_class = kernels.squared_mmd(&self.drawn(&self.class_weights(&kernels)));
+        let by_row = || kernels.squared_mmd(&nearest_mix(&kernels.own, &kernels.across, evenly));
+        let is_shifted = self.target.rows() >= LEAST_TARGET_ROWS
+            && by_class > expected * (1.0 + SIGNIFICANCE * chance);
+        let difference = match is_shifted {
+            false => Difference::None,
+            true if by_row() < LEFT_OF_A_SELECTION * whole => Difference::Selection,
+            true => Difference::Features,
+        };
+        Ok(Comparison { mmd: whole.sqrt(), difference })
+    }
 
-/// Each class's share, divided among its rows.
-fn spread(shares: &[f64], strata: &[usize]) -> Vec<f64> {
-    let mut counts = vec![0.0; shares.len()];
-    strata.iter().for_each(|&class| counts[class] += 1.0);
-    strata.iter().map(|&class| shares[class] / counts[class]).collect()
+    /// The maximum mean discrepancy after `scale`, with a weight for every training row.
+    pub(crate) fn mmd(&self, scale: Scale, weights: &[f64]) -> Result<f64> {
+        Ok(self.kernels(scale)?.squared_mmd(&self.drawn(weights)).sqrt())
+    }
+
+    /// A weight for every training row that gives the classes the target's shares, once each
+    /// sample has gone through its own map.
+    pub(crate) fn matching_weights(
+        &self,
+        of_source: &Scaling,
+        of_target: &Scaling,
+    ) -> Result<Vec<f64>> {
+        Ok(self.class_weights(&Kernels::new(self, of_source, of_target)?))
+    }
+
+    /// Of a value for every training row, those of the rows that were drawn.
+    pub(crate) fn drawn<T: Copy>(&self, values: &[T]) -> Vec<T> {
+        select(values, &self.rows)
+    }
+
+    fn kernels(&self, scale: Scale) -> Result<Kernels> {
+        let scaling = Scaling::fit(scale, &self.source, |_| 1.0, true);
+        Kernels::new(self, &scaling, &scaling)
+    }
+
+    /// Row weights from the mix of the classes' means that lies nearest the target's mean.
+    fn class_weights(&self, kernels: &Kernels) -> Vec<f64> {
+        let classes = self.strata.iter().max().map_or(0, |last| last + 1);
+        let (strata, mut counts) = (self.drawn(&self.strata), vec![0.0; classes]);
+        strata.iter().for_each(|&class| counts[class] += 1.0);
+        let (mut between, mut pull) = (Dense::<f64>::zeros(classes, classes), vec![0.0; classes]);
+        for (i, &class) in strata.iter().enumerate() {
+            pull[class] += kernels.across[i] / counts[class];
+            for (&other, value) in strata.iter().zip(kernels.own.row(i)) {
+                between.row_mut(class)[other] += value / (counts[class] * counts[other]);
+            }
+        }
+        let own_shares = counts.iter().map(|count| count / strata.len() as f64).collect();
+        let shares = nearest_mix(&between, &pull, own_shares);
+        self.strata.iter().map(|&class| shares[class] / counts[class].max(1.0)).collect()
+    }
 }
 
 impl Kernels {
-    fn new(
-        problem: &Problem,
-        strata: &[usize],
-        target: &Features,
-        scale: Scale,
-        seed: u64,
-    ) -> Result<Self> {
-        let sample = stratified_sample(strata, None, ROWS, 1, seed)?;
-        let source = problem.features.select(&sample);
-        let target = target.select(&spaced(target.rows(), ROWS).collect::<Vec<_>>());
-        let scaling = Scaling::fit(scale, &source, |_| 1.0, true);
-        let (source, target) = (scaling.apply(&source)?, scaling.apply(&target)?);
+    fn new(samples: &Samples, of_source: &Scaling, of_target: &Scaling) -> Result<Self> {
+        let (source, target) =
+            (of_source.apply(&samples.source)?, of_target.apply(&samples.target)?);
         let kernel = Kernel::rbf_for(&source);
         let row_means = |matrix: Dense<f64>| -> Vec<f64> {
             (0..matrix.rows()).map(|i| mean(matrix.row(i))).collect()
@@ -106,8 +143,6 @@ impl Kernels {
             own: kernel.matrix(&source, &source)?,
             across: row_means(kernel.matrix(&source, &target)?),
             within_target: mean(kernel.matrix(&target, &target)?.values()),
-            target_rows: target.rows(),
-            sample,
         })
     }
 
@@ -130,33 +165,23 @@ impl Kernels {
         let squares: f64 = pairs.map(|pair| centred(pair).powi(2)).sum();
         (1.0 - overall, 2.0 * squares.sqrt() / rows as f64 / (1.0 - overall))
     }
+}
 
-    /// The mix of the classes' means that lies nearest the target's mean, by exponentiated gradient.
-    fn matching_shares(&self, strata: &[usize], classes: usize) -> Vec<f64> {
-        let evenly = spread(&vec![1.0; classes], strata);
-        let (mut between, mut pull) = (Dense::<f64>::zeros(classes, classes), vec![0.0; classes]);
-        let mut shares = vec![0.0; classes];
-        for (i, &class) in strata.iter().enumerate() {
-            shares[class] += 1.0 / strata.len() as f64;
-            pull[class] += evenly[i] * self.across[i];
-            for (j, &other) in strata.iter().enumerate() {
-                between.row_mut(class)[other] += evenly[i] * evenly[j] * self.own.row(i)[j];
-            }
-        }
-        // The largest squared distance of a class's mean from the overall one bounds the curvature.
-        let towards: Vec<_> = (0..classes).map(|class| dot(between.row(class), &shares)).collect();
-        let distance = |c: usize| between.row(c)[c] - 2.0 * towards[c] + dot(&towards, &shares);
-        let curvature =
-            (0..classes).filter(|&c| shares[c] > 0.0).map(distance).fold(1e-6, f64::max);
-        for _ in 0..300 {
-            let gradient = |c: usize| dot(between.row(c), &shares) - pull[c];
-            let mut next: Vec<_> =
-                (0..classes).map(|c| shares[c].ln() - gradient(c) / curvature).collect();
-            crate::calibration::softmax(&mut next);
-            shares = next;
-        }
-        shares
+/// The mix of some points that lies nearest a goal, by exponentiated gradient from `shares`.
+/// `between` holds the points' inner products, and `pull` those with the goal.
+fn nearest_mix(between: &Dense<f64>, pull: &[f64], mut shares: Vec<f64>) -> Vec<f64> {
+    let points = || 0..pull.len();
+    // The largest squared distance of a point from the first mix bounds the curvature.
+    let towards: Vec<_> = points().map(|i| dot(between.row(i), &shares)).collect();
+    let own = dot(&towards, &shares);
+    let distance = |i: usize| between.row(i)[i] - 2.0 * towards[i] + own;
+    let curvature = points().filter(|&i| shares[i] > 0.0).map(distance).fold(1e-6, f64::max);
+    for _ in 0..STEPS {
+        let gradient = |i: usize| dot(between.row(i), &shares) - pull[i];
+        shares = points().map(|i| shares[i].ln() - gradient(i) / curvature).collect();
+        softmax(&mut shares);
     }
+    shares
 }
 
 fn mean(values: &[f64]) -> f64 {

@@ -106,7 +106,7 @@ fn consensus(judges: &[Judge], labels: &Dense<f64>) -> Result<Dense<'static, f64
 }
 
 /// The share of the targets' variance that the scores explain.
-fn explained(targets: &[f64], scores: &[f64]) -> f64 {
+pub(crate) fn explained(targets: &[f64], scores: &[f64]) -> f64 {
     let mean = targets.iter().sum::<f64>() / targets.len() as f64;
     let variation: f64 = targets.iter().map(|target| (target - mean).powi(2)).sum();
     let error: f64 =

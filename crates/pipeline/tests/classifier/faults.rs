@@ -1,8 +1,8 @@
-//! Awkward data that must work, and bad data that must be refused.
+//! Awkward data that must work.
 
-use tutelage_core::{Error, Memory};
+use tutelage_core::Bags;
 use tutelage_linalg::Kernel;
-use tutelage_pipeline::{KernelKind, Weights};
+use tutelage_pipeline::{KernelKind, Scale, Weights};
 
 use super::*;
 
@@ -108,73 +108,53 @@ fn classes_of_one_or_two_rows_and_identical_rows_train() {
 }
 
 #[test]
-fn the_thread_count_changes_no_bit() {
-    let web = WebSearch::generate(80, 110, 4);
-    let data = TrainingData { target: Some(table(&web.target)), ..captioned(&web) };
-    for method in [Method::Auto, Method::MiSvm] {
-        let [one, three] = [1, 3].map(|threads| {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| fit(&data, &with(method)).classifier)
-        });
-        assert!(one == three, "{method}");
-    }
-}
-
-#[test]
-fn short_of_memory_the_teacher_stays_exact_and_ridge_says_that_it_is_not() {
-    let [web, test] = halves(&WebSearch::generate(250, 6, 5));
-    let tight = |method| {
-        fit(&captioned(&web), &Options { memory: Some(Memory::mebibytes(2)), ..with(method) })
-    };
-    let (teacher, ridge) = (tight(Method::Teacher), tight(Method::Ridge));
-    assert!(
-        teacher.report.low_rank.is_none()
-            && ridge.report.low_rank.is_some()
-            && has_note(&ridge, "approximated")
-    );
-    let accuracy = |trained: &Trained| judge(trained, &test.features, &test.truth).accuracy;
-    assert!(accuracy(&teacher) > accuracy(&fit(&captioned(&web), &with(Method::Teacher))) - 0.04);
-}
-
-#[test]
-fn bad_input_is_refused_with_its_cause() {
-    let web = WebSearch::generate(10, 3, 6);
-    let data = |change: fn(&mut TrainingData)| {
-        let mut data = plain(&web);
-        change(&mut data);
-        refusal(&data, &Options::default())
-    };
-    let options = |change: fn(&mut Options)| {
-        let mut options = Options::default();
-        change(&mut options);
-        refusal(&plain(&web), &options)
-    };
-    for (message, cause) in [
-        (data(|d| d.labels = labels(&["x"; 40])), "\"x\""),
-        (data(|d| d.labels = labels(&["x", "y"])), "found 2, expected 40"),
-        (
-            data(|d| d.features = table(&Dense::from_fn(40, 1, |row, _| 1.0 / (row as f64 - 6.0)))),
-            "row 7",
-        ),
-        (data(|d| d.target = Some(table(&Dense::zeros(5, 2)))), "found 2, expected 3"),
-        (data(|d| d.target = Some(table(&Dense::zeros(0, 3)))), "no rows"),
-        (data(|d| d.weights = Some(Weights::Rows(vec![0.0; 40]))), "zero"),
-        (data(|d| d.weights = Some(Weights::Rows(vec![-1.0; 40]))), "-1"),
-        (data(|d| d.privileged = Some(Privileged::Text(vec![]))), "captions"),
-        (options(|o| o.c = Some(f64::NAN)), "NaN"),
-        (options(|o| o.positive_ratio = Some(1.5)), "1.5"),
-        (options(|o| o.positive = Some("funeral".into())), "wedding"),
-        (options(|o| o.kernel = Some(KernelKind::Precomputed)), "square"),
-        (options(|o| o.kernel = Some(KernelKind::Chi2)), "negative"),
+fn training_ends_on_unscaled_features_huge_costs_and_polynomials() {
+    let web = WebSearch::generate(12, 3, 4);
+    let rows = Dense::from_fn(48, 3, |row, j| web.features.row(row)[j] * [1e-3, 1.0, 1e3][j]);
+    let data = TrainingData { features: table(&rows), ..captioned(&web) };
+    for (kernel, scale, c) in [
+        (KernelKind::Linear, Scale::None, None),
+        (KernelKind::Linear, Scale::None, Some(1.0)),
+        (KernelKind::Poly, Scale::None, None),
+        (KernelKind::Poly, Scale::Standard, Some(1e4)),
+        (KernelKind::Rbf, Scale::Standard, Some(1e8)),
     ] {
-        assert!(message.contains(cause), "{message}");
+        for method in METHODS {
+            let options = Options { kernel: Some(kernel), scale: Some(scale), c, ..with(method) };
+            let scores = predict(&fit(&data, &options), &rows).scores;
+            assert!(scores.values().iter().all(|score| score.is_finite()));
+        }
     }
 }
 
 #[test]
-fn a_search_can_be_cancelled() {
-    let monitor = Monitor::default();
-    monitor.cancel();
-    let outcome = train(&plain(&WebSearch::generate(10, 3, 7)), &Options::default(), &monitor);
-    assert!(matches!(outcome, Err(Error::Cancelled)));
+fn twins_with_opposite_labels_leave_the_other_rows_learnable() {
+    let places = [-3.0, -2.5, -2.0, -1.5, 0.0, 0.0].into_iter().flat_map(|x: f64| [x, -x]);
+    let places: Vec<_> = places.collect();
+    let rows = Dense::from_fn(places.len(), 4, |row, _| places[row]);
+    let names = ["left", "right"].repeat(places.len() / 2);
+    let mut data = TrainingData::new(table(&rows), labels(&names));
+    data.privileged = Some(Privileged::Features(rows.map(f64::abs).into()));
+    data.bags = Some(Bags::new((0..places.len()).map(|row| row.to_string())));
+    for method in METHODS {
+        let trained = fit(&data, &Options { kernel: Some(KernelKind::Linear), ..with(method) });
+        assert_eq!(judge(&trained, &rows.slice(0..4), &names[..4]).accuracy, 1.0, "{method}");
+    }
+}
+
+#[test]
+fn the_defaults_suit_few_rows_and_many() {
+    let [web, test] = halves(&WebSearch::generate(400, 6, 5));
+    let precision = |step| {
+        let rows: Vec<_> = (0..web.truth.len()).step_by(step).collect();
+        let data =
+            TrainingData::new(table(&web.features.select(&rows)), labels(&web.truth).select(&rows));
+        [Method::Svm, Method::Smil, Method::Ridge, Method::Auto].map(|method| {
+            let trained = fit(&data, &with(method));
+            judge(&trained, &test.features, &test.truth).mean_average_precision.unwrap()
+        })
+    };
+    for [svm, smil, ridge, tuned] in [10, 1].map(precision) {
+        assert!(svm.min(smil).min(ridge) > tuned - 0.1, "{svm} {smil} {ridge} against {tuned}");
+    }
 }

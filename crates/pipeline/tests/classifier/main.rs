@@ -5,6 +5,8 @@ mod choice;
 mod faults;
 mod labels;
 mod noise;
+mod refusals;
+mod resources;
 mod target;
 
 use tutelage_core::{Dense, Features, Labels, Monitor};
@@ -60,7 +62,8 @@ fn halves(web: &WebSearch) -> [WebSearch; 2] {
 }
 
 fn fit(data: &TrainingData, options: &Options) -> Trained {
-    train(data, options, &Monitor::default()).unwrap()
+    let trained = train(data, options, &Monitor::default());
+    trained.unwrap_or_else(|error| panic!("{error}, with {options:?}"))
 }
 
 fn refusal(data: &TrainingData, options: &Options) -> String {

@@ -36,6 +36,31 @@ fn a_target_from_the_training_domain_changes_nothing_whatever_its_class_shares()
 }
 
 #[test]
+fn a_target_whose_classes_take_turns_is_sampled_from_all_of_them() {
+    let [web, other] = halves(&WebSearch::generate(1000, 4, 4));
+    let in_turns: Vec<_> = (0..2000).map(|row| row % 4 * 500 + row / 4).collect();
+    let options = Options { kernel: "linear".parse().ok(), ..with(Method::Ridge) };
+    let trained = fit(&aimed(&web, &other.features.select(&in_turns)), &options);
+    assert!(trained.report.shift.unwrap().mmd_before < 0.06);
+}
+
+#[test]
+fn a_selection_of_the_training_domain_is_not_moved_across_the_boundary() {
+    let [web, other] = halves(&WebSearch::generate(200, 2, 5));
+    let side = |rows: &Dense<f64>| -> Vec<_> {
+        let is_inside = |row: &[f64]| row[0].hypot(row[1]) < 1.8;
+        (0..rows.rows()).map(|row| if is_inside(rows.row(row)) { "in" } else { "out" }).collect()
+    };
+    let east: Vec<_> = (0..400).filter(|&row| other.features.row(row)[0] > 0.0).collect();
+    let target = other.features.select(&east);
+    let mut data = TrainingData::new(table(&web.features), labels(&side(&web.features)));
+    data.target = Some(table(&target));
+    let trained = fit(&data, &Options::default());
+    assert!(has_note(&trained, "other proportions"));
+    assert!(judge(&trained, &target, &side(&target)).accuracy > 0.93);
+}
+
+#[test]
 fn guessed_labels_do_not_inflate_a_rare_class() {
     let web = WebSearch::generate(150, 12, 2);
     let thinned = |truth: &[&str]| -> Vec<usize> {
