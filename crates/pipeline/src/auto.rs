@@ -1,6 +1,8 @@
 //! The candidates of `auto`: first a kernel, chosen with the cheapest method, then a method and a
 //! cost on that kernel.
 
+use std::ops::RangeInclusive;
+
 use tutelage_core::{Monitor, Result};
 
 use crate::candidate::Candidate;
@@ -11,10 +13,12 @@ use crate::{BagScore, KernelKind, Method, Options, Scale};
 
 /// The factor between neighbouring values of `gamma`.
 const STEP: f64 = 3.0;
-/// How many steps `gamma` may rise while each is an improvement.
-const MOST_STEPS: i32 = 4;
-/// Factors on the default cost, rising so that each solve starts from the last.
-const RIDGE_COSTS: [f64; 4] = [1.0, 0.25, 4.0, 16.0];
+/// The steps that `gamma` may lie from its default.
+const STEPS: RangeInclusive<i32> = -1..=4;
+/// Steps that are always tried. A fine pattern shows no gain until the kernel is sharp enough.
+const FIRST_STEPS: [i32; 2] = [1, 3];
+/// Factors on the default cost. The SVM's rise, so that each solve starts from the last.
+const RIDGE_COSTS: [f64; 5] = [1.0, 0.4, 3.0, 10.0, 30.0];
 const SVM_COSTS: [f64; 2] = [1.0, 6.0];
 /// Columns whose spreads are within this factor gain nothing from a trial without scaling.
 const ALIKE: f64 = 1.5;
@@ -65,13 +69,16 @@ fn choose_kernel(
     }
     let scaled = search.best().clone();
     let sharper = |steps| Candidate { sharpness: STEP.powi(steps), ..scaled.clone() };
-    for steps in 1..=MOST_STEPS {
-        search.run([sharper(steps)], monitor)?;
-        if *search.best() != sharper(steps) {
-            break;
+    search.run(FIRST_STEPS.map(sharper), monitor)?;
+    loop {
+        let best = search.best().clone();
+        let at = best.sharpness.log(STEP).round() as i32;
+        let neighbours = [at - 1, at + 1].into_iter().filter(|steps| STEPS.contains(steps));
+        search.run(neighbours.map(sharper), monitor)?;
+        if *search.best() == best {
+            return Ok(());
         }
     }
-    search.run(Some(sharper(-1)).filter(|_| *search.best() == scaled), monitor)
 }
 
 fn spreads_differ(problem: &Problem) -> bool {

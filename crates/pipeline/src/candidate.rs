@@ -31,7 +31,8 @@ impl Candidate {
             sharpness: 1.0,
             cost: 1.0,
             uses_privileged: problem.privileged.is_some() && method != Method::Ridge,
-            is_ridge_exact: Ridge::is_exact(kernel, problem.rows(), columns, memory),
+            is_ridge_exact: options.rank.is_some()
+                || Ridge::is_exact(kernel, problem.rows(), columns, memory),
         }
     }
 

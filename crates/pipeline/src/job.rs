@@ -43,7 +43,7 @@ impl Job<'_> {
             return self.choose_and_fit(problem, monitor);
         };
         let scale = options.scale.unwrap_or(Scale::Bounded);
-        let samples = Samples::new(problem, target, options.seed)?;
+        let samples = Samples::new(problem, target, options)?;
         let found = samples.compare(scale, problem.bags.as_ref())?;
         let may_align = matches!(scale, Scale::Bounded | Scale::Standard)
             && options.kernel != Some(KernelKind::Chi2);
@@ -68,7 +68,7 @@ impl Job<'_> {
         let scale = if alignment.is_some() { Scale::None } else { scale };
         let in_alignment = alignment.as_ref().map(|alignment| &alignment.weights);
         let mmd_after = match outcome.fit.domain_weights.as_ref().or(in_alignment) {
-            Some(weights) => Samples::new(&adapted, &target, options.seed)?.mmd(scale, weights)?,
+            Some(weights) => Samples::new(&adapted, &target, options)?.mmd(scale, weights)?,
             None => found.mmd,
         };
         outcome.fit.shift = Some(Shift { mmd_before: found.mmd, mmd_after });

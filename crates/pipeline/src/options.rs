@@ -56,7 +56,7 @@ choice! {
         MilCpb = "mil-cpb",
         /// Weighs each positive row by how well both views support its label.
         Teacher = "teacher",
-        /// Kernel ridge regression on the labels, which wrong ones sway less than an SVM.
+        /// Kernel ridge regression on the labels: one factorisation serves every class.
         Ridge = "ridge",
     }
 }

@@ -36,7 +36,7 @@ same rows, with its 95% interval.</p>
 <div class="charts">{curves}</div>
 <h2>Convergence</h2>
 <p>The objective after each round, for the first class on the first split. A method that solves
-once has one point.</p>
+once has one point. Outside the preset, mil-cpb ends with a classifier of another objective.</p>
 <div class="charts">{traces}</div>
 </html>
 "#

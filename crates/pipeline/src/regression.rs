@@ -13,7 +13,7 @@ use crate::teacher::explained;
 use crate::{ClassReport, LowRank, Method, Options};
 
 /// The default cost, in the inverse of the kernel's variance. The ridge penalty is its inverse.
-const COST: f64 = 2.0;
+const COST: f64 = 1.0;
 /// Rounds of guessing the target rows' labels.
 const ROUNDS: usize = 5;
 /// The log-odds that one standard deviation of the scores is worth in a guess.
@@ -143,8 +143,9 @@ fn self_trained<'a>(
     let together = ridge(1.0)?;
     let skill = |class| explained(labels.row(class), &scores.row(class)[..known]);
     let skill = mean((0..labels.rows()).map(skill)).unwrap_or_default();
+    let shares = means(&by_row(labels, 0, has_rest));
     for round in 1..=ROUNDS {
-        let guesses = guess(by_row(&scores, known, has_rest), skill);
+        let guesses = guess(by_row(&scores, known, has_rest), &shares, skill);
         for class in 0..all.rows() {
             all.row_mut(class)[known..].copy_from_slice(&guesses.column(class));
         }
@@ -168,15 +169,21 @@ fn by_row(values: &Dense<f64>, first: usize, has_rest: bool) -> Dense<'static, f
     })
 }
 
+/// Each column's mean.
+fn means(values: &Dense<f64>) -> Vec<f64> {
+    column_means(&values.slice(0..values.rows()).into())
+}
+
 /// Soft labels from scores. A class that scores high on all rows may be common in the target, or
 /// merely lifted by the shift of domain. Its mean score is believed as far as the fit has `skill`,
-/// the share of the training labels' variance that it explains.
-fn guess(mut scores: Dense<'static, f64>, skill: f64) -> Dense<'static, f64> {
-    let (means, width) = (column_means(&scores.slice(0..scores.rows()).into()), scores.columns());
+/// the share of the labels' variance that it explains, and otherwise its share in `training`.
+fn guess(mut scores: Dense<'static, f64>, training: &[f64], skill: f64) -> Dense<'static, f64> {
+    let (means, width) = (means(&scores), scores.columns());
     scores.values_mut().chunks_mut(width).for_each(|row| axpy(row, -1.0, &means));
     let deviation = (dot(scores.values(), scores.values()) / scores.values().len() as f64).sqrt();
     for row in scores.values_mut().chunks_mut(width) {
         axpy(row, skill, &means);
+        axpy(row, 1.0 - skill, training);
         row.iter_mut().for_each(|score| *score *= CONFIDENCE / deviation.max(1e-12));
         softmax(row);
     }

@@ -21,7 +21,7 @@ pub struct Report {
     pub search: Option<SearchReport>,
     /// The distance to the target rows, if there were any.
     pub shift: Option<Shift>,
-    /// The approximation of the kernel, if one was asked for.
+    /// The approximation of the kernel, if there was one.
     pub low_rank: Option<LowRank>,
     /// Sentences that the user should read.
     pub notes: Vec<String>,
@@ -89,7 +89,7 @@ pub struct AuditRow {
     pub row: usize,
     /// The label in question.
     pub label: String,
-    /// How likely the label is to be wrong, from 0 to 1.
+    /// How likely the label is to be wrong, as a score from 0 to 1.
     pub suspicion: f64,
     /// How much the row resembles the target rows. The mean is 1.
     pub domain_weight: f64,

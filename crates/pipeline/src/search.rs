@@ -138,8 +138,13 @@ impl<'a> Search<'a> {
 
     /// What was tried, if there was a choice.
     pub(crate) fn report(&self) -> Option<SearchReport> {
+        let scale = |tried: &Tried| tried.candidate.options.scale;
+        let scales_differ = self.tried.windows(2).any(|pair| scale(&pair[0]) != scale(&pair[1]));
         let trial = |tried: &Tried| Trial {
-            description: tried.description.clone(),
+            description: match scale(tried).filter(|_| scales_differ) {
+                Some(scale) => format!("{}, scale {scale}", tried.description),
+                None => tried.description.clone(),
+            },
             score: tried.score.unwrap_or(f64::NAN),
         };
         (self.tried.len() > 1).then(|| SearchReport {
@@ -179,13 +184,12 @@ fn try_group(
 
 /// A fit's name and main settings.
 fn describe(fit: &Fit, has_bags: bool) -> String {
-    let Options { c, gamma, scale, bag_score, .. } = fit.settings;
+    let Options { c, gamma, bag_score, .. } = fit.settings;
     let rounded = |value: f64| format!("{value:.1e}").parse().unwrap_or(value);
     let parts = [
         Some(fit.name.clone()),
         c.map(|c| format!("c {}", rounded(c))),
         gamma.map(|gamma| format!("gamma {}", rounded(gamma))),
-        scale.map(|scale| format!("scale {scale}")),
         bag_score.filter(|_| has_bags).map(|rule| format!("bag score {rule}")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")

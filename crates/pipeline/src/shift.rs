@@ -4,14 +4,16 @@ use tutelage_core::{Bags, Dense, Features, Result};
 use tutelage_eval::stratified_sample;
 use tutelage_linalg::{Kernel, dot};
 
-use crate::Scale;
 use crate::calibration::softmax;
 use crate::problem::{Problem, select};
 use crate::scaling::Scaling;
 use crate::space::spaced_rows;
+use crate::{Options, Scale};
 
 /// The rows of each sample that are compared. More would find shifts too slight to matter.
 const ROWS: usize = 1000;
+/// The kernel matrices of that size for which there must be memory.
+const MATRICES: usize = 4;
 /// Fewer target rows say too little of their domain.
 const LEAST_TARGET_ROWS: usize = 20;
 /// The standard deviations of chance by which a real shift stands out.
@@ -58,10 +60,12 @@ struct Kernels {
 }
 
 impl Samples {
-    pub(crate) fn new(problem: &Problem, target: &Features, seed: u64) -> Result<Self> {
+    pub(crate) fn new(problem: &Problem, target: &Features, options: &Options) -> Result<Self> {
+        let fitting = (options.memory.unwrap_or_default().0 / MATRICES / size_of::<f64>()).isqrt();
+        let most = fitting.clamp(LEAST_TARGET_ROWS, ROWS);
         let strata = problem.strata()?;
-        let rows = stratified_sample(&strata, None, ROWS, 1, seed)?;
-        let (source, target) = (problem.features.select(&rows), spaced_rows(target, ROWS));
+        let rows = stratified_sample(&strata, None, most, 1, options.seed)?;
+        let (source, target) = (problem.features.select(&rows), spaced_rows(target, most));
         Ok(Self { source, target, rows, strata })
     }
 

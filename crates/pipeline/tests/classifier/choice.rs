@@ -44,7 +44,7 @@ fn a_users_grid_is_judged_on_the_validation_rows() {
 
     let search = trained.report.search.as_ref().unwrap();
     assert_eq!((search.folds, search.chosen, trained.report.settings.gamma), (1, 1, Some(0.1)));
-    let score = judge(&trained, &clean.features, &clean.truth).mean_average_precision.unwrap();
+    let score = precision(&trained, &clean);
     assert!((search.trials[1].score - score).abs() < 0.02);
 
     let mixed =

@@ -145,16 +145,14 @@ fn twins_with_opposite_labels_leave_the_other_rows_learnable() {
 #[test]
 fn the_defaults_suit_few_rows_and_many() {
     let [web, test] = halves(&WebSearch::generate(400, 6, 5));
-    let precision = |step| {
+    let scores = |step| {
         let rows: Vec<_> = (0..web.truth.len()).step_by(step).collect();
         let data =
             TrainingData::new(table(&web.features.select(&rows)), labels(&web.truth).select(&rows));
-        [Method::Svm, Method::Smil, Method::Ridge, Method::Auto].map(|method| {
-            let trained = fit(&data, &with(method));
-            judge(&trained, &test.features, &test.truth).mean_average_precision.unwrap()
-        })
+        [Method::Svm, Method::Smil, Method::Ridge, Method::Auto]
+            .map(|method| precision(&fit(&data, &with(method)), &test))
     };
-    for [svm, smil, ridge, tuned] in [10, 1].map(precision) {
+    for [svm, smil, ridge, tuned] in [10, 1].map(scores) {
         assert!(svm.min(smil).min(ridge) > tuned - 0.1, "{svm} {smil} {ridge} against {tuned}");
     }
 }

@@ -41,7 +41,7 @@ fn the_likeliest_label_is_the_predicted_one() {
 
 #[test]
 fn confidence_matches_accuracy_on_new_rows() {
-    let [web, test] = halves(&WebSearch::generate(300, 6, 1));
+    let [web, test] = halves(&WebSearch::generate(800, 6, 1));
     let trained = fit(&plain(&web), &with(Method::Ridge));
     let chances =
         trained.classifier.probabilities(&predict(&trained, &test.features)).unwrap().values;

@@ -80,6 +80,11 @@ fn judge(trained: &Trained, rows: &Dense<f64>, truth: &[&str]) -> Evaluation {
     trained.classifier.evaluate(&table(rows), &labels(truth), None, &Monitor::default()).unwrap()
 }
 
+/// The mean average precision on `test`'s true labels.
+fn precision(trained: &Trained, test: &WebSearch) -> f64 {
+    judge(trained, &test.features, &test.truth).mean_average_precision.unwrap()
+}
+
 fn has_note(trained: &Trained, words: &str) -> bool {
     trained.report.notes.iter().any(|note| note.contains(words))
 }

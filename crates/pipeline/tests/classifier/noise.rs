@@ -7,14 +7,9 @@ use super::*;
 #[test]
 fn captions_lift_the_teacher_and_auto_above_an_svm() {
     let [web, test] = halves(&WebSearch::generate(160, 12, 0));
-    let precision = |data: &TrainingData, method| {
-        judge(&fit(data, &with(method)), &test.features, &test.truth)
-            .mean_average_precision
-            .unwrap()
-    };
-    let svm = precision(&plain(&web), Method::Svm);
+    let svm = precision(&fit(&plain(&web), &with(Method::Svm)), &test);
     for method in [Method::Teacher, Method::Auto] {
-        let score = precision(&captioned(&web), method);
+        let score = precision(&fit(&captioned(&web), &with(method)), &test);
         assert!(score > svm + 0.02, "{method}: {score} against {svm}");
     }
 }
@@ -22,10 +17,10 @@ fn captions_lift_the_teacher_and_auto_above_an_svm() {
 #[test]
 fn no_method_is_a_trap_at_its_defaults() {
     let [web, test] = halves(&WebSearch::generate(120, 12, 1));
-    let svm = judge(&fit(&plain(&web), &with(Method::Svm)), &test.features, &test.truth);
+    let svm = precision(&fit(&plain(&web), &with(Method::Svm)), &test);
     for method in METHODS {
-        let own = judge(&fit(&captioned(&web), &with(method)), &test.features, &test.truth);
-        assert!(own.accuracy > svm.accuracy - 0.05, "{method}: {own:?} against {svm:?}");
+        let own = precision(&fit(&captioned(&web), &with(method)), &test);
+        assert!(own > svm - 0.05, "{method}: {own} against {svm}");
     }
 }
 

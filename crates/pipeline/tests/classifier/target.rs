@@ -74,7 +74,7 @@ fn guessed_labels_do_not_inflate_a_rare_class() {
 
     let predicted = predict(&trained, &web.test_features.select(&at_home)).labels;
     let found = predicted.find("picnic").map_or(0, |class| predicted.counts()[class]);
-    assert!(trained.report.method.ends_with("-DA") && found <= 2 * 30, "{found} for 30 true ones");
+    assert!(trained.report.method.ends_with("-DA") && found <= 45, "{found} for 30 true ones");
 }
 
 #[test]
