@@ -9,12 +9,16 @@ mod outputs;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
+use std::thread;
 
 use anyhow::Result;
 use clap::{Arg, Parser};
 
 use crate::commands::Command;
 use crate::console::Console;
+
+/// More threads than this gain nothing, and thousands bring the machine to a halt.
+const THREADS_A_CORE: usize = 4;
 
 const ARRAYS: &str = "\
 An ARRAY is FILE or FILE:PART, in .npy, .npz, .mat, LIBSVM, CSV or similar text. PART names a \
@@ -64,7 +68,8 @@ fn main() -> ExitCode {
 
 fn run(Cli { command, common }: Cli) -> Result<()> {
     if let Some(threads) = common.threads {
-        rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
+        let most = THREADS_A_CORE * thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        rayon::ThreadPoolBuilder::new().num_threads(threads.get().min(most)).build_global()?;
     }
     command.run(&Console::new(common.quiet, common.json), common.seed)
 }

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tutelage import MilClassifier, TreeDictionaryClassifier, _native
+from tutelage._inputs import count_threads
 
 
 @pytest.mark.parametrize(
@@ -41,6 +42,10 @@ def scores(web, n_jobs):
 
 def test_the_number_of_threads_changes_no_bit(web):
     assert_array_equal(scores(web, 1), scores(web, 3))
+
+
+def test_threads_are_bounded_by_the_cores():
+    assert count_threads(10**6) == 4 * count_threads(-1)
 
 
 @pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")

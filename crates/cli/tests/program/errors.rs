@@ -63,6 +63,11 @@ fn an_output_never_replaces_an_input() {
 }
 
 #[test]
+fn an_output_is_never_in_another_format_than_its_name_says() {
+    Folder::trained().assert_refused(&format!("{PREDICT} --output out.MAT"), &["no .mat", ".npy"]);
+}
+
+#[test]
 fn damaged_foreign_and_newer_models_are_refused() {
     let folder = Folder::trained();
     let model = folder.read("clips.model");

@@ -77,7 +77,7 @@ fn the_number_of_threads_changes_no_byte() {
         let scores = folder.run(&format!("{PREDICT} --threads {threads}"));
         (folder.read("clips.model"), folder.read("venues.model"), scores)
     };
-    assert!(bytes(1) == bytes(2));
+    assert!(bytes(1) == bytes(2) && bytes(1) == bytes(100));
 }
 
 #[test]

@@ -15,6 +15,8 @@ MatrixLike: TypeAlias = Any
 Floats: TypeAlias = NDArray[np.float64]
 
 _FLOATS = (np.float64, np.float32)
+#: More threads than this gain nothing, and thousands bring the machine to a halt.
+_THREADS_A_CORE = 4
 _count_cores = cache(cpu_count)
 
 
@@ -96,4 +98,5 @@ def count_threads(n_jobs: int | None) -> int:
         n_jobs = int(limit) if limit.isdecimal() and int(limit) > 0 else -1
     if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
-    return int(n_jobs if n_jobs > 0 else max(1, _count_cores() + 1 + n_jobs))
+    cores = _count_cores()
+    return int(min(n_jobs, _THREADS_A_CORE * cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs))
