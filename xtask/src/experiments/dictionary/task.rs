@@ -11,7 +11,7 @@ use tutelage_pipeline::dictionary::{self, Dictionary, Options, Trained, View};
 use crate::experiment::Run;
 use crate::experiments::Samples;
 
-pub(super) const VIEWS: [&str; 3] = ["first", "second", "third"];
+const VIEWS: [&str; 3] = ["first", "second", "third"];
 /// The rows of CCV's official training set, which come first.
 const CCV_TRAINING: usize = 3368;
 
@@ -122,12 +122,12 @@ impl<'a> Task<'a> {
     }
 
     fn tree_of(&self, leaves: &[&str]) -> Result<ClassTree> {
-        let paths = self
-            .paths
-            .iter()
-            .zip(leaves)
-            .map(|((groups, _), &leaf)| groups.split(" > ").chain([leaf]));
-        Ok(ClassTree::from_paths(paths)?)
+        // The suffix tells a genus from the species that bears its name.
+        let path = |(&(groups, _), &leaf): (&(&str, _), &&str)| {
+            let groups = groups.split(" > ").map(|group| format!("{group} group"));
+            groups.chain([leaf.into()]).collect::<Vec<_>>()
+        };
+        Ok(ClassTree::from_paths(self.paths.iter().zip(leaves).map(path))?)
     }
 }
 
