@@ -42,7 +42,7 @@ pub struct Gram<'a> {
 enum Form {
     /// The rows are their own factor.
     Linear,
-    LowRank(LowRank),
+    LowRank(Box<LowRank>),
     Whole(Pages<f64>),
     OnDemand,
 }
@@ -92,7 +92,7 @@ impl<'a> Gram<'a> {
                 let (bytes, remedy) =
                     (LowRank::bytes(size, rank.get()), "lower --rank or raise --memory");
                 settings.memory.ensure_fits("the low-rank factor", bytes, remedy)?;
-                Form::LowRank(LowRank::new(&basis, rank.get(), settings.seed, monitor)?)
+                Form::LowRank(LowRank::new(&basis, rank.get(), settings.seed, monitor)?.into())
             }
             _ if whole_fits && (settings.is_reused || size <= ALWAYS_WHOLE) => {
                 let mut values = Pages::zeros(size * size)?;

@@ -81,6 +81,16 @@ impl Factor for DualHessian<'_> {
         });
     }
 
+    fn add_squares(&self, variable: usize, weight: f64, vector: &mut [f64]) {
+        self.for_each_piece(variable, |Piece { start, rows, row, scale, has_constant }| {
+            let (weight, run) = (weight * scale * scale, &mut vector[start..]);
+            rows.row(row).for_each(|column, value| run[column] += weight * value * value);
+            if has_constant {
+                run[rows.rank()] += weight;
+            }
+        });
+    }
+
     fn norm_squared(&self, variable: usize) -> f64 {
         let mut sum = 0.0;
         self.for_each_piece(variable, |Piece { rows, row, scale, has_constant, .. }| {

@@ -107,8 +107,8 @@ impl Settings {
             method,
             costs: Costs {
                 c: 1.0,
-                c_privileged: 1.0,
-                slack_penalty: 10.0,
+                c_privileged: 1.5,
+                slack_penalty: 0.3,
                 c_domain: 1.0,
                 mmd_weight: None,
             },

@@ -44,6 +44,9 @@ pub trait Factor: Sync {
     /// `vector += scale · row`.
     fn add_row(&self, variable: usize, scale: f64, vector: &mut [f64]);
 
+    /// `vector += scale · row∘row`.
+    fn add_squares(&self, variable: usize, scale: f64, vector: &mut [f64]);
+
     /// `‖row‖²`.
     fn norm_squared(&self, variable: usize) -> f64;
 }
@@ -175,6 +178,10 @@ impl Factor for FactoredHessian<'_> {
 
     fn add_row(&self, variable: usize, scale: f64, vector: &mut [f64]) {
         row_axpy(vector, scale, self.0.row(variable));
+    }
+
+    fn add_squares(&self, variable: usize, scale: f64, vector: &mut [f64]) {
+        self.0.row(variable).for_each(|column, value| vector[column] += scale * value * value);
     }
 
     fn norm_squared(&self, variable: usize) -> f64 {

@@ -12,6 +12,9 @@ pub(crate) const SMALL_SET: usize = 384;
 const MATRICES: usize = 3;
 /// The share of a Newton solve's work that small sets may spend without halving the violation.
 const FAIR_SHARE: f64 = 0.25;
+/// Passes over the variables that count against no method: the violation falls only once most
+/// variables have been visited several times.
+const FREE_PASSES: f64 = 8.0;
 /// Passes over the variables, at the largest size, after which no gain means a stall.
 const HOPELESS_PASSES: f64 = 2000.0;
 
@@ -64,7 +67,7 @@ impl Schedule {
         let newton =
             work::dense_newton(large_set(free).min(self.capacity), free.min(self.capacity));
         let pass = (self.variables as f64).powi(2);
-        let idle = self.patience.spent - 3.0 * pass;
+        let idle = self.patience.spent - FREE_PASSES * pass;
         match self.order {
             Order::First if idle > FAIR_SHARE * newton => {
                 (self.order, self.patience) = (Order::Second, Patience::new());

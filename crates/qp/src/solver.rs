@@ -6,7 +6,7 @@ use crate::iterate::Iterate;
 use crate::newton::{self, FactorSystem};
 use crate::problem::ensure_finite;
 use crate::schedule::{self, Order};
-use crate::{Effort, Hessian, Problem, Solution, Status, sweeps, work, working_sets};
+use crate::{Effort, Factor, Hessian, Problem, Solution, Status, sweeps, work, working_sets};
 
 /// The most equalities that coordinate descent takes.
 pub(crate) const FEW_EQUALITIES: usize = 4;
@@ -100,24 +100,66 @@ fn run(
     point: &mut Iterate,
     context: &mut Context,
 ) -> Result<Ending> {
-    let (size, has_few_equalities) = (problem.size(), problem.totals.len() <= FEW_EQUALITIES);
+    let (memory, has_few_equalities) = (context.memory, problem.totals.len() <= FEW_EQUALITIES);
     let Some(factor) = hessian.factor() else {
         let order = if has_few_equalities { Order::First } else { Order::Second };
         return working_sets::solve(hessian, problem, point, order, context);
     };
-    let on_factor = match FactorSystem::bytes(factor.rank(), problem) <= context.memory.0 {
-        true => work::factor_newton(size, factor.rank(), factor.row_cost()),
-        false => f64::INFINITY,
+    let cheapest = |free| {
+        let paths = Finish::costs(factor, problem, free, memory).into_iter();
+        paths.fold((Finish::WorkingSets, f64::INFINITY), |a, b| if b.1 < a.1 { b } else { a })
     };
-    let on_working_sets = |free| schedule::second_order_work(size, free, factor.row_cost());
-    if has_few_equalities {
-        let alternative = |free| on_factor.min(on_working_sets(free));
-        if let Some(gradient) = sweeps::solve(factor, problem, point, alternative, context)? {
-            return Ok((Status::Converged, gradient));
-        }
+    if has_few_equalities
+        && let Some(gradient) =
+            sweeps::solve(factor, problem, point, |free| cheapest(free).1, context)?
+    {
+        return Ok((Status::Converged, gradient));
     }
-    if on_factor <= on_working_sets(point.free_count(problem)) {
-        return newton::solve(&mut FactorSystem::new(factor, problem), problem, point, context);
+    match cheapest(point.free_count(problem)).0 {
+        Finish::Direct => {
+            return newton::solve(
+                &mut FactorSystem::direct(factor, problem),
+                problem,
+                point,
+                context,
+            );
+        }
+        Finish::Iterative => {
+            let mut system = FactorSystem::iterative(factor, problem);
+            let ending = newton::solve(&mut system, problem, point, context)?;
+            if ending.0 != Status::Stalled {
+                return Ok(ending);
+            }
+        }
+        Finish::WorkingSets => {}
     }
     working_sets::solve(hessian, problem, point, Order::Second, context)
+}
+
+/// The second-order paths for a Hessian that has a factor.
+#[derive(Clone, Copy)]
+enum Finish {
+    Direct,
+    Iterative,
+    WorkingSets,
+}
+
+impl Finish {
+    fn costs(
+        factor: &dyn Factor,
+        problem: &Problem,
+        free: usize,
+        memory: Memory,
+    ) -> [(Self, f64); 3] {
+        let (size, rank, row_cost) = (problem.size(), factor.rank(), factor.row_cost());
+        let direct = match FactorSystem::bytes(rank, problem) <= memory.0 {
+            true => work::factor_newton(size, rank, row_cost),
+            false => f64::INFINITY,
+        };
+        [
+            (Self::Direct, direct),
+            (Self::Iterative, work::iterative_newton(size, rank, row_cost)),
+            (Self::WorkingSets, schedule::second_order_work(size, free, row_cost)),
+        ]
+    }
 }

@@ -31,6 +31,12 @@ pub(crate) fn factor_newton(size: usize, rank: usize, row_cost: usize) -> f64 {
     NEWTON_STEPS * step + size * rank * rank / BLOCKED_SPEEDUP
 }
 
+/// The same, with directions from conjugate gradients.
+pub(crate) fn iterative_newton(size: usize, rank: usize, row_cost: usize) -> f64 {
+    const ITERATIONS: f64 = 50.0;
+    NEWTON_STEPS * ITERATIONS * (size * (row_cost + 30) + 10 * rank + 10_000) as f64
+}
+
 /// The work done since a measure of error last halved.
 pub(crate) struct Patience {
     best: f64,

@@ -150,7 +150,7 @@ fn find_feasible(problem: &Problem, point: &mut Iterate, context: &mut Context) 
     let constraints = Problem { linear: vec![0.0; problem.size()], ..problem.clone() };
     let nothing = FactoredHessian::new(Dense::<f64>::zeros(problem.size(), 0).into())?;
     let mut moved = Iterate { x: point.x.clone(), multipliers: vec![0.0; problem.totals.len()] };
-    let mut system = FactorSystem::new(&nothing, &constraints);
+    let mut system = FactorSystem::direct(&nothing, &constraints);
     let (status, _) = newton::solve(&mut system, &constraints, &mut moved, context)?;
     point.x = moved.x;
     Ok(status)

@@ -21,7 +21,7 @@ use crate::hessian::DualHessian;
 use crate::task::Task;
 use crate::{ClassFit, FitStatus, Pooling};
 
-/// The least to which the tolerance shrinks. Scores that span less are rounding errors.
+/// The least to which the tolerance ever shrinks.
 const FINEST_TOLERANCE: f64 = 1e-12;
 /// After a solve in single precision, variables within this many tolerances of a violation are
 /// checked in double precision.
@@ -185,7 +185,8 @@ impl<'a> Dual<'a> {
             self.point.x.clone_from(&solution.x);
             self.point.multipliers.clone_from(&solution.multipliers);
             let scores = self.scores_at(&solution);
-            let needed = (loosest * span(&scores).min(1.0)).max(FINEST_TOLERANCE.min(loosest));
+            let rounding = FINEST_TOLERANCE + 8.0 * f64::EPSILON * self.alpha().iter().sum::<f64>();
+            let needed = (loosest * span(&scores)).max(rounding).min(loosest);
             let Residual { stationarity, feasibility } = solution.residual;
             if solution.status == Status::Converged && stationarity > needed {
                 // The span of a rough solution can be far off, so approach it by stages.

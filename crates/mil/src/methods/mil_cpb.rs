@@ -8,10 +8,12 @@ use crate::dual::{Dual, Start};
 use crate::task::Task;
 use crate::{ClassFit, FitStatus, Method, Pooling, Quota};
 
-const MOST_CUTS: usize = 200;
+const MOST_CUTS: usize = 50;
 /// The least relative gain for which another cut is made, whatever the tolerance. The search for
 /// labellings is local, so finer gains say nothing of the true optimum.
 const LEAST_GAIN: f64 = 1e-4;
+/// The relative tolerance outside the paper's settings, where the mix only ranks each bag's rows.
+const ROUGH_TOLERANCE: f64 = 0.05;
 /// The trust in a row that every labelling makes negative. Zero would delete it from its bag.
 const LEAST_WEIGHT: f64 = 1e-3;
 
@@ -44,8 +46,8 @@ pub(super) fn fit(task: &Task, warm: Option<&Start>) -> Result<ClassFit> {
 }
 
 fn relax(task: &Task, warm: Option<&Start>) -> Result<ClassFit> {
-    let (mut dual, bags, tolerance) =
-        (Dual::of_rows(task, warm)?, task.bags(true), task.settings.tolerance);
+    let (mut dual, bags) = (Dual::of_rows(task, warm)?, task.bags(true));
+    let tolerance = if task.settings.paper { task.settings.tolerance } else { ROUGH_TOLERANCE };
     let mut mixture = Mixture::new(&mut dual, task.bag_labels())?;
     let mut trace = vec![mixture.objective()];
     let status = loop {

@@ -87,7 +87,13 @@ impl System for DenseSystem<'_> {
         add_rows(&mut product, self.hessian, at.free, &z);
         at.free.iter().zip(&z).for_each(|(&i, z)| self.offset[i] += z);
         let (slope, curvature) = (-dot(&self.offset, &self.pull), dot(&self.offset, &product));
-        Some(Direction { product, multipliers, slope, curvature: curvature.max(0.0) })
+        Some(Direction {
+            product,
+            multipliers,
+            slope,
+            curvature: curvature.max(0.0),
+            is_exact: true,
+        })
     }
 
     fn advance(&mut self, length: f64) {

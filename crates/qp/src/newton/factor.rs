@@ -6,16 +6,11 @@
 //! (diag(1, 1/R) + G_J' S G_J) (dv, dλ) = (F'x − v, imbalance)
 //! ```
 
-use rayon::prelude::*;
-use tutelage_core::Dense;
-use tutelage_linalg::{add_lower, axpy, dot, grain, view, view_mut};
+use tutelage_linalg::{axpy, dot};
 
+use super::normal::{self, NormalMatrix};
 use super::{Direction, Linearisation, System};
-use crate::iterate::lifted_cholesky;
 use crate::{Factor, Problem};
-
-/// Rows of `G` that are multiplied together.
-const BATCH: usize = 1024;
 
 pub(crate) struct FactorSystem<'a> {
     factor: &'a dyn Factor,
@@ -25,69 +20,26 @@ pub(crate) struct FactorSystem<'a> {
     offset: Vec<f64>,
     /// `dv`.
     step: Vec<f64>,
-    /// The upper triangle of `G_J' S G_J` at a reach of 1, kept up to date as `J` changes.
-    normal: Dense<'static, f64>,
-    is_in_normal: Vec<bool>,
-    /// Rows added or removed since `normal` was last computed afresh.
-    updates: usize,
+    /// Without it, directions come from conjugate gradients.
+    normal: Option<NormalMatrix>,
 }
 
 impl<'a> FactorSystem<'a> {
+    /// The memory that [`direct`](Self::direct) needs.
     pub(crate) fn bytes(rank: usize, problem: &Problem) -> usize {
-        let width = rank + problem.totals.len();
-        width.saturating_mul((2 * width + BATCH) * size_of::<f64>())
+        NormalMatrix::bytes(rank + problem.totals.len())
     }
 
-    pub(crate) fn new(factor: &'a dyn Factor, problem: &Problem) -> Self {
-        let (size, width) = (problem.size(), factor.rank() + problem.totals.len());
-        Self {
-            factor,
-            x: vec![0.0; size],
-            offset: Vec::new(),
-            step: Vec::new(),
-            normal: Dense::zeros(width, width),
-            is_in_normal: vec![false; size],
-            updates: 0,
-        }
+    /// Factorises a matrix as wide as the rank.
+    pub(crate) fn direct(factor: &'a dyn Factor, problem: &Problem) -> Self {
+        let normal = Some(NormalMatrix::new(factor.rank(), problem));
+        Self { normal, ..Self::iterative(factor, problem) }
     }
 
-    fn update_normal(&mut self, at: &Linearisation) {
-        let mut is_free = vec![false; self.x.len()];
-        at.free.iter().for_each(|&i| is_free[i] = true);
-        let changed = (0..is_free.len()).filter(|&i| is_free[i] != self.is_in_normal[i]);
-        let (joining, leaving): (Vec<_>, Vec<_>) = changed.partition(|&i| is_free[i]);
-        let changes = joining.len() + leaving.len();
-        self.updates += changes;
-        // Subtracting leaves rounding errors behind, so start afresh now and then.
-        if changes >= at.free.len() || self.updates > 8 * at.free.len() {
-            self.normal.values_mut().fill(0.0);
-            self.updates = 0;
-            self.accumulate(at, at.free, 1.0);
-        } else {
-            self.accumulate(at, &joining, 1.0);
-            self.accumulate(at, &leaving, -1.0);
-        }
-        self.is_in_normal = is_free;
-    }
-
-    fn accumulate(&mut self, at: &Linearisation, variables: &[usize], sign: f64) {
-        let (rank, width) = (self.factor.rank(), self.normal.rows());
-        let mut rows = Dense::zeros(variables.len().min(BATCH), width);
-        for batch in variables.chunks(BATCH) {
-            let lines = rows.values_mut().par_chunks_mut(width.max(1)).zip(batch);
-            lines.with_min_len(grain(4 * width)).for_each(|(line, &i)| {
-                let (root, (own, equalities)) =
-                    (at.scales.steps[i].sqrt(), line.split_at_mut(rank));
-                own.fill(0.0);
-                self.factor.add_row(i, root, own);
-                equalities
-                    .iter_mut()
-                    .zip(&at.problem.equalities)
-                    .for_each(|(a, row)| *a = root * row[i]);
-            });
-            let rows = view(&rows).subrows(0, batch.len());
-            add_lower(view_mut(&mut self.normal).transpose_mut(), rows.transpose(), rows, sign);
-        }
+    /// Forms no matrix.
+    pub(crate) fn iterative(factor: &'a dyn Factor, problem: &Problem) -> Self {
+        let x = vec![0.0; problem.size()];
+        Self { factor, x, offset: Vec::new(), step: Vec::new(), normal: None }
     }
 }
 
@@ -114,18 +66,16 @@ impl System for FactorSystem<'_> {
     }
 
     fn direction(&mut self, at: &Linearisation) -> Option<Direction> {
-        self.update_normal(at);
-        let mut matrix = self.normal.map(|value| at.reach * value);
-        let ones = std::iter::repeat_n(1.0, self.factor.rank());
-        let lifts =
-            ones.chain(at.scales.penalties.iter().map(|penalty| (at.reach * penalty).recip()));
-        lifts.enumerate().for_each(|(i, lift)| matrix.row_mut(i)[i] += lift);
-        self.step = [&self.offset, at.imbalance].concat();
-        lifted_cholesky(matrix)?.solve(&mut self.step);
+        let right = [&self.offset, at.imbalance].concat();
+        self.step = match &mut self.normal {
+            Some(matrix) => matrix.solve(self.factor, at, right)?,
+            None => normal::iterate(self.factor, at, right),
+        };
         let multipliers = self.step.split_off(self.factor.rank());
         Some(Direction {
             product: self.factor.map_rows(self.x.len(), |i| self.factor.dot(i, &self.step)),
             multipliers,
+            is_exact: self.normal.is_some(),
             slope: -dot(&self.step, &self.offset),
             curvature: dot(&self.step, &self.step),
         })

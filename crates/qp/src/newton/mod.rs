@@ -14,10 +14,11 @@
 mod certificate;
 mod dense;
 mod factor;
+mod normal;
 mod round;
 mod scales;
 
-use tutelage_core::Result;
+use tutelage_core::{Monitor, Result};
 
 pub(crate) use self::dense::DenseSystem;
 pub(crate) use self::factor::FactorSystem;
@@ -68,6 +69,7 @@ pub(crate) struct Linearisation<'a> {
     free: &'a [usize],
     /// `Ax − b − (λ − λ̄)/R`.
     imbalance: &'a [f64],
+    monitor: &'a Monitor,
 }
 
 /// A direction `(d, dλ)` for `(w, λ)`.
@@ -79,6 +81,8 @@ pub(crate) struct Direction {
     slope: f64,
     /// `d'H d`.
     curvature: f64,
+    /// Whether the Newton equations hold to rounding.
+    is_exact: bool,
 }
 
 pub(crate) fn solve(

@@ -71,7 +71,14 @@ impl Round<'_> {
             }
 
             context.effort.newton_steps += 1;
-            let at = Linearisation { problem, scales, reach, free: &free, imbalance: &imbalance };
+            let at = Linearisation {
+                problem,
+                scales,
+                reach,
+                free: &free,
+                imbalance: &imbalance,
+                monitor: context.monitor,
+            };
             let Some(direction) = system.direction(&at) else { return Ok(Outcome::Singular) };
             let slope = direction.slope - dot(&imbalance, &direction.multipliers);
             let changes = direction.multipliers.iter().zip(&scales.penalties);
@@ -86,7 +93,7 @@ impl Round<'_> {
             } else {
                 1.0
             };
-            is_exact = length == 1.0;
+            is_exact = direction.is_exact && length == 1.0;
             system.advance(length);
             axpy(reduced, length, &change);
             axpy(&mut point.multipliers, length, &direction.multipliers);

@@ -1,6 +1,6 @@
 //! Problems large enough for working sets, sweeps and the changes between paths.
 
-use tutelage_qp::{Memory, Solver};
+use tutelage_qp::{Dense, FactoredHessian, Features, Memory, Solver};
 
 use crate::random::Case;
 
@@ -27,6 +27,30 @@ fn a_singular_problem_is_finished_by_newton_steps() {
         case.assert_optimal(&solution, 1e-8);
         assert!(solution.effort.newton_steps > 0);
     }
+}
+
+#[test]
+fn a_wide_sparse_factor_is_finished_without_a_matrix() {
+    let mut case = Case::new(7, 2000, 3000, 2);
+    // A few heavy columns that every row uses make coordinate descent crawl.
+    let weight = |i: usize, j: usize| if j < 4 { 30.0 } else { f64::from((i + j) % 401 == 0) };
+    case.factor = Dense::from_fn(2000, 3000, |i, j| case.factor.row(i)[j] * weight(i, j));
+    case.lower.iter_mut().for_each(|lower| *lower = lower.max(-50.0));
+    case.upper.iter_mut().for_each(|upper| *upper = upper.min(50.0));
+    let sparse = Features::from(case.factor.clone()).to_sparse().into_owned();
+    let mut hessian = FactoredHessian::new(sparse.into()).unwrap();
+
+    let solver = Solver::default().tolerance(1e-4).memory(Memory(100_000));
+    let solution = solver.solve(&mut hessian, &case.problem()).unwrap();
+    case.assert_optimal(&solution, 1e-4);
+    assert!(solution.effort.newton_steps > 0 && solution.effort.working_sets == 0);
+}
+
+#[test]
+fn leaps_over_many_free_variables_keep_the_gradient_true() {
+    let case = Case::new(8, 1000, 1200, 1);
+    let solution = Solver::default().tolerance(1e-8).solve(&mut case.dense(), &case.problem());
+    case.assert_optimal(&solution.unwrap(), 1e-8);
 }
 
 #[test]

@@ -90,10 +90,11 @@ impl Case {
     /// Checks the optimality conditions, and what the solution says of itself.
     pub(crate) fn assert_optimal(&self, solution: &Solution, tolerance: f64) {
         assert_eq!(solution.status, Status::Converged, "{:?}", solution.residual);
-        let (matrix, x) = (self.matrix(), &solution.x);
+        let (factor, x) = (&self.factor, &solution.x);
+        let image: Vec<_> = (0..factor.columns()).map(|k| dot(&factor.column(k), x)).collect();
         let mut objective = 0.0;
         for i in 0..x.len() {
-            let bend = dot(matrix.row(i), x);
+            let bend = dot(factor.row(i), &image);
             let pull = dot(&self.equalities.column(i), &solution.multipliers);
             let slope = bend + self.linear[i] + pull;
             assert!(self.lower[i] <= x[i] && x[i] <= self.upper[i]);
