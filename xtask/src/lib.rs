@@ -10,4 +10,4 @@ macro_rules! pages {
     };
 }
 
-pages!["README.md"];
+pages!["README.md", "docs/mil-pi.md", "docs/solver.md"];
