@@ -14,11 +14,6 @@ use crate::{ClassReport, LowRank, Method, Options, PrivilegedRows, Shift};
 
 /// The weight that a row keeps when the teacher has no trust in it.
 const LEAST_TRUST: f64 = 1e-3;
-/// The default cost of the slack function, as a multiple of `c`.
-const PRIVILEGED_COST: f64 = 1.5;
-/// The default penalty on the slack function, between kernels of equal variance. A stiffer function
-/// cannot excuse single wrong labels, and the classifier bends to fit them.
-const SLACK_PENALTY: f64 = 0.3;
 
 /// Fits each of `candidates`. Neighbours share kernels, and start from each other's solutions.
 ///
@@ -133,8 +128,8 @@ fn usual_costs(method: mil::Method, candidate: &Candidate, space: &Space) -> Res
     let c = candidate.options.c.unwrap_or(usual.c * candidate.cost / variance);
     Ok(Costs {
         c,
-        c_privileged: PRIVILEGED_COST * c,
-        slack_penalty: SLACK_PENALTY * privileged_variance / variance,
+        c_privileged: usual.c_privileged * c,
+        slack_penalty: usual.slack_penalty * privileged_variance / variance,
         c_domain: usual.c_domain * c,
         mmd_weight: None,
     })
