@@ -32,7 +32,7 @@ impl Iterate {
         self.feasibility(problem, tolerance) <= Residual::FEASIBLE
     }
 
-    fn feasibility(&self, problem: &Problem, tolerance: f64) -> f64 {
+    pub(crate) fn feasibility(&self, problem: &Problem, tolerance: f64) -> f64 {
         let longest = largest(self.x.iter().copied());
         let rows = problem.equalities.iter().zip(&problem.totals).zip(problem.excess(&self.x));
         largest(rows.map(|((row, total), excess)| {

@@ -175,46 +175,65 @@ impl<'a> Dual<'a> {
     }
 
     fn solve_problem(&mut self, problem: &Problem) -> Result<Solved> {
-        // LIBSVM bounds the sum of the worst violation on each side of the bias.
-        let loosest = self.task.settings.tolerance / 2.0;
-        let mut tolerance = loosest;
-        loop {
-            let solver = self.solver.clone().tolerance(tolerance - self.noise.min(tolerance / 2.0));
-            let Start { x, multipliers, .. } = &self.point;
-            let solution = solver.solve_from(&mut self.hessian, problem, x, multipliers)?;
-            self.point.x.clone_from(&solution.x);
-            self.point.multipliers.clone_from(&solution.multipliers);
-            let scores = self.scores_at(&solution);
-            let rounding = FINEST_TOLERANCE + 8.0 * f64::EPSILON * self.alpha().iter().sum::<f64>();
-            let needed = (loosest * span(&scores)).max(rounding).min(loosest);
-            let Residual { stationarity, feasibility } = solution.residual;
-            if solution.status == Status::Converged && stationarity > needed {
-                // The span of a rough solution can be far off, so approach it by stages.
-                tolerance = (0.9 * needed).max(1e-3 * stationarity);
-            } else if self.noise > 0.0 && !self.is_confirmed(problem, &solution, needed)? {
-                self.hessian.kernel.sharpen();
-                self.noise = 0.0;
-            } else if stationarity <= loosest && feasibility <= Residual::FEASIBLE {
-                // Rounding may stop a solve short of a shrunken tolerance, but not of the stated one.
-                self.first.get_or_insert_with(|| self.point.clone());
-                self.gradient = solution.bound_multipliers;
-                let constant = self.domain.as_ref().map_or(0.0, |domain| domain.constant);
-                return Ok(Solved { objective: solution.objective + constant, scores });
-            } else {
-                return Err(self.failure(&solution));
+        let solution = loop {
+            let outcome = self.solve_by_stages(problem)?;
+            if self.noise == 0.0 || self.is_confirmed(problem, &outcome)? {
+                break outcome;
+            }
+            self.hessian.kernel.sharpen();
+            self.noise = 0.0;
+        };
+        if solution.status != Status::Converged {
+            return Err(self.failure(&solution));
+        }
+        self.first.get_or_insert_with(|| self.point.clone());
+        let constant = self.domain.as_ref().map_or(0.0, |domain| domain.constant);
+        let (objective, scores) = (solution.objective + constant, self.scores_at(&solution));
+        self.gradient = solution.bound_multipliers;
+        Ok(Solved { objective, scores })
+    }
+
+    /// The span of a rough solution's scores can be far off, so a shrunken tolerance is approached
+    /// by stages. Rounding may stop a later stage, and then the best point so far stands.
+    fn solve_by_stages(&mut self, problem: &Problem) -> Result<Solution> {
+        let (mut best, mut has_stalled) = (self.solve_to(problem, self.loosest())?, false);
+        while best.status == Status::Converged {
+            self.point.x.clone_from(&best.x);
+            self.point.multipliers.clone_from(&best.multipliers);
+            let (needed, reached) = (self.tolerance_at(&best), best.residual.stationarity);
+            if reached <= needed || has_stalled {
+                break;
+            }
+            let finer = self.solve_to(problem, (0.9 * needed).max(1e-3 * reached))?;
+            has_stalled = finer.status != Status::Converged;
+            let Residual { stationarity, feasibility } = finer.residual;
+            if stationarity < reached && feasibility <= Residual::FEASIBLE {
+                best = Solution { status: Status::Converged, ..finer };
             }
         }
+        Ok(best)
+    }
+
+    fn solve_to(&mut self, problem: &Problem, tolerance: f64) -> Result<Solution> {
+        let solver = self.solver.clone().tolerance(tolerance - self.noise.min(tolerance / 2.0));
+        solver.solve_from(&mut self.hessian, problem, &self.point.x, &self.point.multipliers)
+    }
+
+    /// LIBSVM bounds the sum of the worst violation on each side of the bias.
+    fn loosest(&self) -> f64 {
+        self.task.settings.tolerance / 2.0
+    }
+
+    /// The tolerance shrinks with the span of the scores, as far as rounding allows.
+    fn tolerance_at(&self, solution: &Solution) -> f64 {
+        let rounding = FINEST_TOLERANCE + 8.0 * f64::EPSILON * self.alpha().iter().sum::<f64>();
+        (self.loosest() * span(&self.scores_at(solution))).max(rounding).min(self.loosest())
     }
 
     /// Whether a solution that was found in single precision meets the tolerance in double.
-    fn is_confirmed(
-        &mut self,
-        problem: &Problem,
-        solution: &Solution,
-        tolerance: f64,
-    ) -> Result<bool> {
-        let (rough, room) =
-            (&solution.bound_multipliers, tolerance - solution.residual.stationarity);
+    fn is_confirmed(&mut self, problem: &Problem, solution: &Solution) -> Result<bool> {
+        let (rough, tolerance) = (&solution.bound_multipliers, self.tolerance_at(solution));
+        let room = tolerance - solution.residual.stationarity;
         let reach = SUSPICION * tolerance.max(self.noise);
         let suspects: Vec<_> = (0..rough.len()).filter(|&i| rough[i].abs() <= reach).collect();
         for suspects in suspects.chunks(2048) {
@@ -225,7 +244,7 @@ impl<'a> Dual<'a> {
                 return Ok(false);
             }
         }
-        Ok(solution.status == Status::Converged)
+        Ok(room >= 0.0 && solution.status == Status::Converged)
     }
 
     /// `α`'s reduced gradient is `y f − p` plus the two slack functions, which are those of `β` and `ν`.
@@ -241,7 +260,8 @@ impl<'a> Dual<'a> {
 
     fn failure(&self, solution: &Solution) -> Error {
         let name = &self.task.trainer.data.labels.classes()[self.task.class];
-        let (status, violation) = (solution.status, solution.residual.stationarity);
+        let Residual { stationarity, feasibility } = solution.residual;
+        let (status, violation) = (solution.status, stationarity.max(feasibility));
         Error::NotConverged(format!(
             "the solver {status} on the class {name:?}, at a violation of {violation:.1e}; \
              scale the features, lower the costs or raise --tol"

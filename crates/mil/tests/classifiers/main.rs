@@ -1,6 +1,7 @@
 //! The classifiers against their primal problems, against enumeration, and against each other.
 
 mod adaptation;
+mod awkward;
 mod forms;
 mod methods;
 mod primal;

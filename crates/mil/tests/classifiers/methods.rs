@@ -4,7 +4,7 @@ use tutelage_mil::{
     Bags, Dense, Features, Kernel, KernelSettings, Labels, Method, Quota, Settings, TrainingSet,
 };
 
-use crate::{BLOCKS, METHODS, Search, fit, linear};
+use crate::{BLOCKS, METHODS, Search, assert_near, fit, linear};
 
 #[test]
 fn a_quota_rounds_up_but_not_for_rounding_errors() {
@@ -109,5 +109,18 @@ fn bad_input_is_named() {
     for (error, words) in faults {
         let message = error.unwrap().to_string();
         assert!(message.contains(words), "{message}");
+    }
+}
+
+#[test]
+fn identical_rows_give_a_constant_classifier() {
+    for (hits, others) in [(1, 1), (2, 6), (5, 3), (200, 300)] {
+        let same = |columns| Dense::<f64>::zeros(hits + others, columns).into();
+        let search = Search { frames: same(4), captions: same(3), ..Search::new(0, hits, others) };
+        for (method, blocks) in METHODS.into_iter().flat_map(|m| BLOCKS.map(|b| (m, b))) {
+            let (data, kernels) = (search.data(blocks), KernelSettings::default());
+            let (_, scores) = fit(&data, &kernels, &Settings::new(method), &search.target);
+            assert_near(&scores, &vec![scores[0]; scores.len()], 1e-3);
+        }
     }
 }

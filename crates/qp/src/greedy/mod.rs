@@ -20,6 +20,8 @@ const REMAINDER: f64 = 0.1;
 /// The least penalty on the equalities, relative to the Hessian. A stiff one shortens every step.
 const LEAST_STIFFNESS: f64 = 0.1;
 const GREATEST_STIFFNESS: f64 = 1e20;
+/// The relative excess of an equality at which a descent is undone.
+const WORST_FEASIBILITY: f64 = 0.1;
 const STEPS_BETWEEN_UPDATES: usize = 32;
 const MOST_STEPS_PER_VARIABLE: usize = 8;
 
@@ -34,7 +36,7 @@ pub(crate) struct Greedy {
 struct Descent<'a> {
     problem: &'a Problem,
     tolerance: f64,
-    start: Vec<f64>,
+    start: &'a [f64],
     /// `Ax − b` at the last update of the multipliers.
     excess: Vec<f64>,
     steps: usize,
@@ -53,9 +55,10 @@ impl Greedy {
         let centring = Centring::new(hessian, problem);
         let natural = natural_penalties(problem, &centring.diagonal);
         let mut gradient = point.reduced(problem, slopes);
-        let unit = point.residual(problem, &gradient, tolerance).stationarity.max(tolerance);
+        let (origin, residual) = (point.clone(), point.residual(problem, &gradient, tolerance));
+        let unit = residual.stationarity.max(tolerance);
         let aim = (REMAINDER * unit).max(tolerance / 2.0);
-        let (start, excess) = (point.x.clone(), problem.excess(&point.x));
+        let (start, excess) = (&origin.x[..], problem.excess(&point.x));
         for (pull, &excess) in centring.pulls.iter().zip(&excess) {
             axpy(&mut gradient, -excess, pull);
         }
@@ -75,11 +78,15 @@ impl Greedy {
             gradient = self.scaled.gradient();
         }
 
-        let change = difference(&point.x, &descent.start);
+        let change = difference(&point.x, start);
         for (multiplier, pull) in point.multipliers.iter_mut().zip(&centring.pulls) {
             *multiplier -= dot(pull, &change);
         }
         point.repair(problem, |i| centring.mobility[i]);
+        // Where the Hessian is flat, so are the penalties, and the steps may ignore the equalities.
+        if point.feasibility(problem, tolerance) > residual.feasibility.max(WORST_FEASIBILITY) {
+            point.clone_from(&origin);
+        }
         ((passes + descent.steps) * problem.size()) as f64
     }
 }
@@ -123,7 +130,7 @@ impl Descent<'_> {
     fn imbalance(&self, x: &[f64]) -> f64 {
         let rows = self.problem.equalities.iter().zip(&self.excess);
         rows.fold(0.0, |largest, (row, excess)| {
-            let moves = row.iter().zip(x).zip(&self.start);
+            let moves = row.iter().zip(x).zip(self.start);
             let moved: f64 = moves.map(|((a, x), x0)| (a * (x - x0)).abs()).sum();
             largest.max(excess.abs() / moved.max(f64::MIN_POSITIVE))
         })
