@@ -7,11 +7,12 @@ mod centring;
 mod scaled;
 
 use tutelage_core::Dense;
-use tutelage_linalg::{axpy, dot};
+use tutelage_linalg::{add_rows, axpy, dot};
 
 use self::centring::Centring;
 use self::scaled::{Bound, Scaled};
 use crate::Problem;
+use crate::hessian::non_zeros;
 use crate::iterate::{Iterate, natural_penalties};
 use crate::problem::difference;
 
@@ -20,7 +21,9 @@ const REMAINDER: f64 = 0.1;
 /// The least penalty on the equalities, relative to the Hessian. A stiff one shortens every step.
 const LEAST_STIFFNESS: f64 = 0.1;
 const GREATEST_STIFFNESS: f64 = 1e20;
-/// The relative excess of an equality at which a descent is undone.
+/// A descent is undone if it multiplies the violation by more than this,
+const WORST_GROWTH: f64 = 100.0;
+/// or leaves an equality with more relative excess than this.
 const WORST_FEASIBILITY: f64 = 0.1;
 const STEPS_BETWEEN_UPDATES: usize = 32;
 const MOST_STEPS_PER_VARIABLE: usize = 8;
@@ -83,8 +86,14 @@ impl Greedy {
             *multiplier -= dot(pull, &change);
         }
         point.repair(problem, |i| centring.mobility[i]);
-        // Where the Hessian is flat, so are the penalties, and the steps may ignore the equalities.
-        if point.feasibility(problem, tolerance) > residual.feasibility.max(WORST_FEASIBILITY) {
+        // Where the Hessian is flat, so are the penalties, and the steps or multipliers may run away.
+        let (mut slopes, (moved, steps)) =
+            (slopes.to_vec(), non_zeros(&difference(&point.x, start)));
+        add_rows(&mut slopes, hessian, &moved, &steps);
+        let after = point.residual(problem, &point.reduced(problem, &slopes), tolerance);
+        let is_sane = after.stationarity <= WORST_GROWTH * unit
+            && after.feasibility <= residual.feasibility.max(WORST_FEASIBILITY);
+        if !is_sane {
             point.clone_from(&origin);
         }
         ((passes + descent.steps) * problem.size()) as f64
