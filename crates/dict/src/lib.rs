@@ -12,8 +12,7 @@
 //! a length near 1; `tutelage-pipeline` scales them so.
 //!
 //! ```
-//! use tutelage_core::{ClassTree, Features, Labels, Monitor};
-//! use tutelage_dict::{Model, Settings, TrainingSet, View};
+//! use tutelage_dict::{ClassTree, Features, Labels, Model, Monitor, Settings, TrainingSet, View};
 //!
 //! let tree = ClassTree::from_paths([["ball", "soccer"], ["ball", "tennis"], ["snow", "ski"]])?;
 //! let picture = Features::dense(4, 2, vec![1.0, 0.1, 0.9, 0.0, 0.1, 1.0, 0.0, 0.9])?;
@@ -30,7 +29,7 @@
 //!
 //! assert_eq!(model.classes(), ["soccer", "tennis", "ski"]);
 //! assert!(model.log_probabilities(&views, &monitor)?.row(0)[2].exp() > 0.5);
-//! # Ok::<(), tutelage_core::Error>(())
+//! # Ok::<(), tutelage_dict::Error>(())
 //! ```
 
 mod block;
@@ -52,3 +51,6 @@ pub use model::{Branch, Model};
 pub use samples::View;
 pub use settings::{NodeWeights, Rule, Settings};
 pub use training::{Fit, TrainingSet};
+pub use tutelage_core::{
+    ClassTree, Dense, Error, Features, Labels, Memory, Monitor, Result, Sparse,
+};

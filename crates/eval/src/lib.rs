@@ -3,8 +3,7 @@
 //! Nothing here knows how a model is fitted: [`search`] takes the learner as a closure.
 //!
 //! ```
-//! use tutelage_core::Monitor;
-//! use tutelage_eval::{Fold, accuracy, search, stratified_folds};
+//! use tutelage_eval::{Monitor, Fold, accuracy, search, stratified_folds};
 //!
 //! let heights = [1.0, 1.2, 1.1, 1.3, 3.0, 3.2, 3.1, 2.9];
 //! let classes = [0, 0, 0, 0, 1, 1, 1, 1];
@@ -20,7 +19,7 @@
 //!     Ok(accuracy(fold.test.iter().map(|row| (guess(row), classes[*row]))))
 //! })?;
 //! assert_eq!(trials.best(), Some(1));
-//! # Ok::<(), tutelage_core::Error>(())
+//! # Ok::<(), tutelage_eval::Error>(())
 //! ```
 
 mod decisions;
@@ -36,3 +35,4 @@ pub use interval::Interval;
 pub use ranking::{CurvePoint, Ranking};
 pub use search::{Trials, search};
 pub use tree::{accuracy_by_level, mistake_distance};
+pub use tutelage_core::{Error, Monitor, Result};

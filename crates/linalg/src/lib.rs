@@ -5,8 +5,7 @@
 //! one solve, and an [`Expansion`] is the fitted result.
 //!
 //! ```
-//! use tutelage_core::{Dense, Features, Monitor};
-//! use tutelage_linalg::{Gram, GramSettings, Kernel};
+//! use tutelage_linalg::{Dense, Features, Gram, GramSettings, Kernel, Monitor};
 //!
 //! let rows = Features::dense(3, 1, vec![0.0, 1.0, 3.0])?;
 //! let kernel = Kernel::Rbf { gamma: 0.5 };
@@ -17,7 +16,7 @@
 //! let gram = Gram::new(kernel, &rows, None, &GramSettings::default(), &monitor)?;
 //! let f = gram.expansion(&Dense::new(1, 3, vec![1.0, 0.0, -1.0])?, vec![0.0])?;
 //! assert!(f.evaluate(&Features::dense(1, 1, vec![1.5])?, &monitor)?.row(0)[0].abs() < 1e-14);
-//! # Ok::<(), tutelage_core::Error>(())
+//! # Ok::<(), tutelage_linalg::Error>(())
 //! ```
 
 mod basis;
@@ -59,3 +58,4 @@ pub use rows::{
 pub use samples::Samples;
 pub use simd::{axpy, dot, exp_in_place, vectorized};
 pub use stored::add_rows;
+pub use tutelage_core::{Dense, Error, Features, Memory, Monitor, Result, Sparse};

@@ -1,6 +1,22 @@
 //! Whole jobs, from a user's tables to a saved model and a report.
 //!
 //! Every default and every check of input lives here, so that all fronts behave alike.
+//! [`train`] learns a classifier, [`compare`] tells what helps it, and [`dictionary`] is the second
+//! system.
+//!
+//! ```
+//! use tutelage_pipeline::example::WebSearch;
+//! use tutelage_pipeline::{Features, Labels, Monitor, Options, Privileged, TrainingData, train};
+//!
+//! let (web, monitor) = (WebSearch::generate(40, 8, 0), Monitor::default());
+//! let mut data = TrainingData::new(Features::from(web.features), Labels::new(web.queries)?);
+//! data.privileged = Some(Privileged::Text(web.captions));
+//! let classifier = train(&data, &Options::default(), &monitor)?.classifier;
+//!
+//! let rows = Features::from(web.test_features).into();
+//! assert_eq!(classifier.predict(&rows, None, &monitor)?.classes.len(), 4);
+//! # Ok::<(), tutelage_pipeline::Error>(())
+//! ```
 
 mod alignment;
 mod audit;
@@ -49,3 +65,6 @@ pub use predictions::{Predictions, Probabilities};
 pub use report::{AuditRow, ClassReport, LowRank, Report, SearchReport, Shift, Trial};
 pub use table::{Columns, Table};
 pub use train::{Trained, train, train_best};
+pub use tutelage_core::{
+    Bags, ClassTree, Dense, Error, Features, Labels, Memory, Monitor, Result, Sparse,
+};
