@@ -4,6 +4,7 @@ mod errors;
 mod reports;
 #[cfg(target_os = "linux")]
 mod safety;
+mod saved_models;
 mod tables;
 
 use std::fs;
