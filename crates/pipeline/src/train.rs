@@ -31,6 +31,19 @@ pub fn train(data: &TrainingData, options: &Options, monitor: &Monitor) -> Resul
 /// `positive`, `background`, `preset`, and whether the kernel is precomputed. The first entry's
 /// seed decides the folds. Neighbours with the same kernel compute it once, and start from each
 /// other's solutions.
+///
+/// ```
+/// use tutelage_core::{Features, Labels, Monitor};
+/// use tutelage_pipeline::example::WebSearch;
+/// use tutelage_pipeline::{Method, Options, TrainingData, train_best};
+///
+/// let web = WebSearch::generate(30, 8, 0);
+/// let data = TrainingData::new(Features::from(web.features), Labels::new(web.queries)?);
+/// let svm = |c| Options { method: Some(Method::Svm), c: Some(c), ..Options::default() };
+/// let trained = train_best(&data, &[0.1, 1.0, 10.0].map(svm), &Monitor::default())?;
+/// assert_eq!(trained.report.search.map(|search| search.trials.len()), Some(3));
+/// # Ok::<(), tutelage_core::Error>(())
+/// ```
 pub fn train_best(data: &TrainingData, grid: &[Options], monitor: &Monitor) -> Result<Trained> {
     let grid = grid.iter().map(Options::checked).collect::<Result<Vec<_>>>()?;
     let first = grid.first().ok_or_else(|| Error::Data("the grid is empty".into()))?;
