@@ -63,7 +63,8 @@ class NativeClassifier(ClassifierMixin, BaseEstimator):
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 1)
-        return {**self.get_params(deep=False), "random_state": seed}
+        # `get_params` would take a twentieth of a small fit's time.
+        return {**vars(self), "random_state": seed}
 
     def _call(self, job: Callable[[int], T], X: MatrixLike, columns: int | None = None) -> T:
         """Run `job(threads)`. If it refuses the shape of `X`, add scikit-learn's words for that."""

@@ -36,7 +36,8 @@ def encode(y: ArrayLike | None) -> Encoded:
         classes = np.array(titles) if titles else np.arange(values.shape[1])
         return Encoded(classes, _names(classes), as_matrix(y))
 
-    values = column_or_1d(values, warn=True)
+    if type(values) is not np.ndarray or values.ndim != 1:
+        values = column_or_1d(values, warn=True)
     if values.dtype == object:
         # The native module refuses an empty label, and names its row.
         values = np.array(["" if is_missing(label) else label for label in values])
