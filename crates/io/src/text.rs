@@ -37,12 +37,17 @@ pub(crate) fn decode(bytes: Vec<u8>) -> Parsed<String> {
     Ok(text)
 }
 
-/// One spelling for names that look the same: accents composed, and no-break spaces plain.
+/// One spelling for names that look the same: accents composed, spaces and minus signs plain.
 pub(crate) fn normalised(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
         return text.into();
     }
-    text.nfc().map(|character| if character == '\u{a0}' { ' ' } else { character }).collect()
+    let plain = |character| match character {
+        '\u{a0}' => ' ',
+        '−' => '-',
+        other => other,
+    };
+    text.nfc().map(plain).collect()
 }
 
 /// The header of a single column, if it is one of `words` and is set off from a title above it.

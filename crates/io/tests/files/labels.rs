@@ -44,6 +44,7 @@ fn labels_are_the_users_own_values() {
     assert_eq!(read("0.1\n0.10000001\n"), ["0.1", "0.10000001"]);
     assert_eq!(read("n\n\ny\n\ny\n"), ["n", "y", "y"]);
     assert_eq!(read("none\n1\n2\n"), ["none", "1", "2"]);
+    assert_eq!(read("−1\n-1\n"), ["-1", "-1"]);
     assert_eq!(read("EU\nNA\n"), ["EU", "NA"]);
     assert_eq!(read("#tbt\n#food\nplain"), ["#tbt", "#food", "plain"]);
     assert_eq!(read("# digits\n5\n8\n"), ["5", "8"]);
