@@ -18,8 +18,9 @@ pub struct FactorRows<'a> {
 }
 
 impl<'a> FactorRows<'a> {
-    /// The factor for `groups` of the rows of `singles`.
+    /// The factor for `groups` of the rows of `singles`. It may leave out columns of zeros.
     pub fn new(singles: Features<'a>, groups: &Groups) -> Result<Self> {
+        let singles = without_empty_columns(singles)?;
         let (mut place, mut bags) = (Vec::with_capacity(groups.count()), Vec::new());
         for sample in 0..groups.count() {
             place.push(match groups.rows(sample) {
@@ -95,4 +96,21 @@ impl<'a> FactorRows<'a> {
         geometry.fill(&geometry.tile(&rows), &rows, view_mut(&mut block));
         block
     }
+}
+
+/// A few rows of text use few of its words, and a solver's vectors are as long as the columns.
+fn without_empty_columns(rows: Features) -> Result<Features> {
+    let Features::Sparse(sparse) = &rows else { return Ok(rows) };
+    let (mut places, mut used) = (vec![None; sparse.columns()], 0);
+    (0..sparse.rows())
+        .flat_map(|row| sparse.entries(row))
+        .for_each(|(j, _)| places[j as usize] = Some(0));
+    for place in places.iter_mut().flatten() {
+        (*place, used) = (used, used + 1);
+    }
+    if 2 * used as usize > sparse.columns() {
+        return Ok(rows);
+    }
+    let moved = |row| sparse.entries(row).filter_map(|(j, x)| Some((places[j as usize]?, x)));
+    Ok(Sparse::from_rows(used as usize, (0..sparse.rows()).map(moved))?.into())
 }

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use tutelage_core::{Features, Row, block_ranges};
 
+use crate::simd::{sum_squared_differences, sum_squares};
 use crate::{axpy, dot};
 
 /// `row · vector`.
@@ -40,8 +41,21 @@ pub fn row_axpy(vector: &mut [f64], scale: f64, row: Row) {
 /// `‖row‖²`.
 pub fn row_norm_squared(row: Row) -> f64 {
     match row {
-        Row::F32(values) => crate::simd::sum_squares(values),
+        Row::F32(values) => sum_squares(values),
         Row::F64(values) | Row::Sparse(_, values) => dot(values, values),
+    }
+}
+
+/// `‖row − vector‖²`.
+pub(crate) fn distance_squared(row: Row, vector: &[f64]) -> f64 {
+    match row {
+        Row::F32(values) => sum_squared_differences(values, vector),
+        Row::F64(values) => sum_squared_differences(values, vector),
+        Row::Sparse(..) => {
+            let mut difference = vector.to_vec();
+            row_axpy(&mut difference, -1.0, row);
+            dot(&difference, &difference)
+        }
     }
 }
 

@@ -82,6 +82,14 @@ pub(crate) fn sum_squares(a: &[f32]) -> f64 {
     )
 }
 
+/// `Σ (aᵢ − bᵢ)²`.
+pub(crate) fn sum_squared_differences<S: Copy + Into<f64>>(a: &[S], b: &[f64]) -> f64 {
+    vectorized(
+        #[inline(always)]
+        || sum_pairs(a, b, |a: S, b, total: f64| (a.into() - b).mul_add(a.into() - b, total)),
+    )
+}
+
 /// `y += Σ scale · x` over the given pairs. Four at a time keep more reads from memory in flight.
 pub(crate) fn add_combination(y: &mut [f64], terms: &[(f64, &[f64])]) {
     let (runs, rest) = terms.as_chunks::<4>();

@@ -5,11 +5,14 @@ use tutelage_core::{Dense, Row, Sparse};
 
 use crate::kernel::harmonic_mean;
 use crate::product::row_of;
+use crate::rows::distance_squared;
 use crate::simd::sum_pairs;
 use crate::{Kernel, Real, dot, vectorized, view};
 
 /// Rows in a tile. A tile of kernel values then stays in the second-level cache.
 pub(crate) const TILE: usize = 256;
+/// Rows so few that preparing the other side for a product costs more than it saves.
+const FEW_ROWS: usize = 2;
 
 /// How rows are prepared before they are multiplied.
 #[derive(Clone, Copy)]
@@ -65,6 +68,11 @@ impl Geometry<'_> {
 
     /// Writes the kernel between `left` and `right` to the row-major `out`, on this thread.
     pub(crate) fn fill(self, left: &Tile, right: &[Row], out: MatMut<f64>) {
+        if let (Kernel::Rbf { .. }, Values::Dense(left)) = (self.kernel, &left.values)
+            && left.rows() <= FEW_ROWS
+        {
+            return self.fill_directly(left, right, out);
+        }
         let mut rest = out;
         for right in right.chunks(TILE) {
             let mut out;
@@ -76,6 +84,21 @@ impl Geometry<'_> {
             for (i, &own) in left.norms.iter().enumerate() {
                 self.kernel.finish(row_of(&mut out, i), own, &norms);
             }
+        }
+    }
+
+    /// The RBF kernel from differences, which need no centring.
+    fn fill_directly(self, left: &Dense<f64>, right: &[Row], mut out: MatMut<f64>) {
+        let zeros = vec![0.0; right.len()];
+        for i in 0..left.rows() {
+            let mut own = left.row(i).to_vec();
+            self.centre.iter().for_each(|&(column, mean)| own[column as usize] += mean);
+            let products = row_of(&mut out, i);
+            products
+                .iter_mut()
+                .zip(right)
+                .for_each(|(out, &row)| *out = -distance_squared(row, &own) / 2.0);
+            self.kernel.finish(products, 0.0, &zeros);
         }
     }
 

@@ -66,6 +66,11 @@ impl Problem {
         value.max(self.lower[variable]).min(self.upper[variable])
     }
 
+    /// The nearest point of the box.
+    pub(crate) fn clipped(&self, x: &[f64]) -> Vec<f64> {
+        x.iter().enumerate().map(|(i, &x)| self.clip(i, x)).collect()
+    }
+
     #[inline]
     pub(crate) fn is_free(&self, variable: usize, value: f64) -> bool {
         self.lower[variable] < value && value < self.upper[variable]

@@ -73,8 +73,7 @@ impl Solver {
         ensure_count("multipliers of the warm start", multipliers.len(), problem.totals.len())?;
         ensure_finite("the warm start", x).and(ensure_finite("the warm start", multipliers))?;
 
-        let x = x.iter().enumerate().map(|(i, &x)| problem.clip(i, x)).collect();
-        let mut point = Iterate { x, multipliers: multipliers.to_vec() };
+        let mut point = Iterate { x: problem.clipped(x), multipliers: multipliers.to_vec() };
         let Self { tolerance, memory, ref monitor } = *self;
         let mut context = Context { tolerance, memory, monitor, effort: Effort::default() };
         // From inside the thread pool, the many short parallel steps need no hand-over.

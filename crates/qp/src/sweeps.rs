@@ -5,8 +5,11 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use tutelage_core::Result;
+use tutelage_linalg::{axpy, dot};
 
 use crate::iterate::{Iterate, floored, natural_penalties, violation};
+use crate::momentum::{Mark, Momentum};
+use crate::problem::difference;
 use crate::solver::Context;
 use crate::work::{self, Patience};
 use crate::{Factor, Problem, Residual};
@@ -34,7 +37,7 @@ pub(crate) fn solve(
     let mut random = ChaCha8Rng::seed_from_u64(0);
     let mut active: Vec<_> = (0..size).collect();
     let (mut patience, mut worst, mut aim) = (Patience::new(), f64::INFINITY, tolerance);
-    let mut last_whole = f64::INFINITY;
+    let (mut momentum, mut since_leap, mut last_whole) = (Momentum::default(), 0.0, f64::INFINITY);
     if point.x.iter().any(|&x| x != 0.0) {
         let gradient = factor.map_rows(size, |i| problem.linear[i] + factor.dot(i, &state.image));
         let residual = point.residual(problem, &point.reduced(problem, &gradient), tolerance);
@@ -52,6 +55,12 @@ pub(crate) fn solve(
             last_whole = worst;
         }
         let mut spent = (visited + 16) as f64 * work::row(factor.row_cost());
+
+        since_leap += spent;
+        if worst > aim && since_leap > work::between_leaps(size, factor.rank()) {
+            state.leap(point, &mut momentum);
+            since_leap = 0.0;
+        }
 
         if worst <= aim {
             // The sweep saw each gradient at a different point, and not the dropped variables'.
@@ -96,6 +105,34 @@ struct State<'a> {
 }
 
 impl State<'_> {
+    /// Moves down the valley, if the augmented Lagrangian is lower there once the bounds are restored.
+    fn leap(&mut self, point: &mut Iterate, momentum: &mut Momentum) {
+        let Self { factor, problem, ref penalties, .. } = *self;
+        let here = Mark { x: std::mem::take(&mut point.x), image: std::mem::take(&mut self.image) };
+        let linear = problem.linear_gradient(&point.multipliers);
+        let slope = |s: &Mark| dot(&s.x, &linear) + dot(&s.image, &here.image);
+        let pulls = |s: &Mark| -> Vec<_> {
+            problem.equalities.iter().zip(penalties).map(|(row, p)| p * dot(row, &s.x)).collect()
+        };
+        let curvature = |s: &Mark, t: &Mark| {
+            let rows = problem.equalities.iter().zip(pulls(s));
+            dot(&s.image, &t.image) + rows.map(|(row, pull)| pull * dot(row, &t.x)).sum::<f64>()
+        };
+        let better = momentum.extrapolate(&here, slope, curvature).and_then(|(mut far, noise)| {
+            let x = problem.clipped(&far.x);
+            axpy(&mut far.image, 1.0, &factor.image(&difference(&x, &far.x)));
+            far.x = x;
+            let step = far.minus(&here);
+            (slope(&step) + curvature(&step, &step) / 2.0 < 0.0).then(|| {
+                axpy(&mut point.multipliers, 1.0, &pulls(&step));
+                (far, noise)
+            })
+        });
+        let (mark, noise) = better.unwrap_or((here, 0.0));
+        (point.x, self.image) = (mark.x.clone(), mark.image.clone());
+        momentum.remember(mark, noise);
+    }
+
     /// Minimises along each active variable in turn, then updates the multipliers. Variables that
     /// a bound holds more firmly than `firm` are dropped. Returns the largest violation met.
     fn sweep(&mut self, point: &mut Iterate, active: &mut Vec<usize>, firm: f64) -> f64 {

@@ -13,6 +13,11 @@ pub(crate) fn row(row_cost: usize) -> f64 {
     2.0 * row_cost as f64 + 250.0
 }
 
+/// The least work between two leaps that keeps their own cost small.
+pub(crate) fn between_leaps(size: usize, rank: usize) -> f64 {
+    100.0 * (size + rank / 2) as f64
+}
+
 /// Choosing and reading a `set` among `size` variables, and the gradient after some `changed`.
 pub(crate) fn around_set(size: usize, set: usize, changed: usize) -> f64 {
     (size * (changed + 50) + 8 * set * set) as f64

@@ -4,15 +4,15 @@
 //! hold all the free variables, or as many as memory allows, are solved by Newton's method.
 
 use tutelage_core::{Dense, Result};
-use tutelage_linalg::add_rows;
+use tutelage_linalg::{add_rows, dot};
 
 use crate::greedy::Greedy;
 use crate::hessian::{add_change, non_zeros};
 use crate::iterate::Iterate;
-use crate::momentum::Momentum;
+use crate::momentum::{Mark, Momentum};
 use crate::newton::{self, DenseSystem, FactorSystem};
 use crate::problem::{difference, gather};
-use crate::schedule::{Order, Schedule};
+use crate::schedule::{Order, SMALL_SET, Schedule};
 use crate::selection::Selection;
 use crate::solver::{Context, Ending};
 use crate::{FactoredHessian, Hessian, Problem, Status, work};
@@ -22,6 +22,8 @@ const MOST_STALLS: usize = 3;
 /// The share of the worst violation to which a large set is solved. More accuracy than the other
 /// variables have would be wasted.
 const LARGE_SET_AIM: f64 = 0.01;
+/// The share of the free variables that change between two leaps.
+const LEAP_INTERVAL: f64 = 0.7;
 
 pub(crate) fn solve(
     hessian: &mut dyn Hessian,
@@ -41,7 +43,7 @@ pub(crate) fn solve(
 
     let mut selection = Selection::new(problem);
     let (mut greedy, mut momentum) = (Greedy::default(), Momentum::default());
-    let (mut spent, mut stalls) = (0.0, 0);
+    let (mut spent, mut stalls, mut changes) = (0.0, 0, 0);
     loop {
         context.monitor.check()?;
         let reduced = point.reduced(problem, &gradient);
@@ -84,10 +86,44 @@ pub(crate) fn solve(
             return Ok((status, gradient));
         }
         spent += work::around_set(size, variables.len(), changed);
-        if plan.order == Order::First && momentum.is_due(changed, free) {
-            momentum.leap(hessian, problem, point, &mut gradient, &variables, context)?;
+        changes += changed;
+        let is_due = free > SMALL_SET && changes as f64 > LEAP_INTERVAL * free as f64;
+        if plan.order == Order::First && is_due {
+            leap(&mut momentum, hessian, problem, (point, &mut gradient), &variables, context)?;
+            changes = 0;
         }
     }
+}
+
+/// Moves down the valley, if the objective is lower there once the bounds are restored, and the
+/// equalities by the variables of `last_set`.
+fn leap(
+    momentum: &mut Momentum,
+    hessian: &mut dyn Hessian,
+    problem: &Problem,
+    (point, gradient): (&mut Iterate, &mut Vec<f64>),
+    last_set: &[usize],
+    context: &Context,
+) -> Result<()> {
+    let (reduced, mut noise) = (point.reduced(problem, gradient), 0.0);
+    let here = Mark { x: point.x.clone(), image: gradient.clone() };
+    let found = momentum.extrapolate(&here, |s| dot(&s.x, &reduced), |s, t| dot(&s.x, &t.image));
+    if let Some((mut far, far_noise)) = found {
+        let mut trial =
+            Iterate { x: problem.clipped(&far.x), multipliers: point.multipliers.clone() };
+        trial.repair(problem, |i| f64::from(last_set.binary_search(&i).is_ok()));
+        let correction = difference(&trial.x, &far.x);
+        let columns = correction.iter().filter(|&&step| step != 0.0).count();
+        let is_affordable = columns < point.free_count(problem) / 2 + SMALL_SET;
+        if is_affordable && trial.is_feasible(problem, context.tolerance) {
+            add_change(hessian, &correction, &mut far.image, context.monitor)?;
+            if trial.objective(problem, &far.image) < point.objective(problem, gradient) {
+                (*point, *gradient, noise) = (trial, far.image, far_noise);
+            }
+        }
+    }
+    momentum.remember(Mark { x: point.x.clone(), image: gradient.clone() }, noise);
+    Ok(())
 }
 
 /// The problem in some of the variables.

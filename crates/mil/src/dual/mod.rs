@@ -125,8 +125,8 @@ impl<'a> Dual<'a> {
 
     /// Solves with one labelling, and a bias.
     pub(crate) fn solve(&mut self, labels: &[f64]) -> Result<Solved> {
-        for j in 0..self.labels.len() {
-            if self.labels[j] != labels[j] {
+        for (j, (old, new)) in std::mem::take(&mut self.labels).iter().zip(labels).enumerate() {
+            if old != new {
                 self.lower_alpha(j, self.point.x[j]);
             }
         }
