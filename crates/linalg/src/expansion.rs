@@ -79,21 +79,56 @@ impl Expansion {
 
     /// Each function's value, in a column, on each of `rows`.
     pub fn evaluate(&self, rows: &Features, monitor: &Monitor) -> Result<Dense<'static, f64>> {
+        self.finished(self.sums(&self.weights, rows, monitor)?)
+    }
+
+    /// Evaluates several expansions. Neighbours over the same points share the kernel values.
+    pub fn evaluate_each(
+        all: &[&Self],
+        rows: &Features,
+        monitor: &Monitor,
+    ) -> Result<Vec<Dense<'static, f64>>> {
+        let mut values = Vec::new();
+        for alike in all.chunk_by(|a, b| a.columns() == b.columns() && a.basis == b.basis) {
+            let weights: Vec<_> =
+                alike.iter().flat_map(|one| one.weights.values()).copied().collect();
+            let functions = alike.iter().map(|one| one.biases.len()).sum();
+            let weights = Dense::new(functions, alike[0].weights.columns(), weights)?;
+            let (sums, mut first) = (alike[0].sums(&weights, rows, monitor)?, 0);
+            for one in alike {
+                let own =
+                    Dense::from_fn(sums.rows(), one.biases.len(), |i, f| sums.row(i)[first + f]);
+                first += own.columns();
+                values.push(one.finished(own)?);
+            }
+        }
+        Ok(values)
+    }
+
+    fn sums(
+        &self,
+        weights: &Dense<f64>,
+        rows: &Features,
+        monitor: &Monitor,
+    ) -> Result<Dense<'static, f64>> {
         ensure_count("columns of the features", rows.columns(), self.columns())?;
         rows.ensure_finite("features")?;
         self.kernel().ensure_defined("features", rows)?;
-        let mut values = match &self.basis {
-            Some(basis) => basis.combine(rows, &self.weights, monitor)?,
-            None => project(rows, &self.weights),
-        };
-        for row in 0..values.rows() {
-            axpy(values.row_mut(row), 1.0, &self.biases);
+        match &self.basis {
+            Some(basis) => basis.combine(rows, weights, monitor),
+            None => Ok(project(rows, weights)),
         }
-        match values.values().iter().position(|value| !value.is_finite()) {
-            None => Ok(values),
+    }
+
+    fn finished(&self, mut sums: Dense<'static, f64>) -> Result<Dense<'static, f64>> {
+        for row in 0..sums.rows() {
+            axpy(sums.row_mut(row), 1.0, &self.biases);
+        }
+        match sums.values().iter().position(|value| !value.is_finite()) {
+            None => Ok(sums),
             Some(at) => Err(Error::Data(format!(
                 "features: row {} is too large to score",
-                at / values.columns() + 1
+                at / sums.columns() + 1
             ))),
         }
     }

@@ -3,7 +3,7 @@
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tutelage_core::{Dense, Features, Memory, Monitor};
-use tutelage_linalg::{Gram, GramSettings, Groups, Kernel, Samples};
+use tutelage_linalg::{Expansion, Gram, GramSettings, Groups, Kernel, Samples};
 
 const KERNELS: [Kernel; 4] = [
     Kernel::Linear,
@@ -133,6 +133,13 @@ fn an_expansion_equals_its_sum_whatever_rows_are_scored_together() {
         let gram = Gram::new(kernel, &features, None, &GramSettings::default(), &monitor).unwrap();
         let expansion = gram.expansion(&coefficients, vec![0.5, 0.5]).unwrap();
         let expected = by_pairs(Kernel::Linear, &by_pairs(kernel, &rows, &points), &coefficients);
+        let others =
+            [2, 1].map(|n| gram.expansion(&random(12, n, 300, 1.0), vec![-1.0; n]).unwrap());
+        let (all, some) = ([&expansion, &others[0], &others[1]], rows.slice(0..9).into());
+        for (one, found) in all.iter().zip(Expansion::evaluate_each(&all, &some, &monitor).unwrap())
+        {
+            assert_near(&found, &one.evaluate(&some, &monitor).unwrap());
+        }
         for count in [1, 3, 700] {
             let found = expansion.evaluate(&rows.slice(0..count).into(), &monitor).unwrap();
             assert_near(&found, &expected.slice(0..count).map(|sum| sum + 0.5));

@@ -193,7 +193,7 @@ fn train_and_score(
     let mut fit = Job { options, grid: None, validation: None, calibrates: false }
         .run(&problem, monitor)?
         .fit;
-    Ok((split.score(&fit, monitor)?, fit.classes.swap_remove(0)))
+    Ok((split.score(&[&fit], monitor)?.swap_remove(0), fit.classes.swap_remove(0)))
 }
 
 impl Run {

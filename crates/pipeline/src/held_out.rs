@@ -2,10 +2,11 @@
 
 use tutelage_core::{Bags, Dense, Error, Features, Monitor, Result, ensure_count};
 use tutelage_eval::{Fold, Ranking, stratified_folds, stratified_sample};
+use tutelage_linalg::Expansion;
 use tutelage_linalg::dot;
 
 use crate::evaluation::mean;
-use crate::fit::Fit;
+use crate::fit::{Fit, pooled};
 use crate::problem::{Problem, select};
 use crate::task::Task;
 use crate::{Columns, Validation};
@@ -150,15 +151,22 @@ impl Split<'_> {
         !self.training.task.classes.is_empty()
     }
 
-    /// Scores the held-out rows with a fit to the training rows.
-    pub(crate) fn score(&self, fit: &Fit, monitor: &Monitor) -> Result<Scored> {
+    /// Scores the held-out rows with each of some fits to the training rows, in one space.
+    pub(crate) fn score(&self, fits: &[&Fit], monitor: &Monitor) -> Result<Vec<Scored>> {
         let HeldOut { features, bags, truth, weights } = &self.test;
-        let learned = fit.score(features, bags.as_ref(), monitor)?;
-        let score = |row, class: usize| {
-            self.columns[class].map_or(UNLEARNED, |column| learned.row(row)[column])
+        let Some(first) = fits.first() else { return Ok(Vec::new()) };
+        let functions: Vec<_> = fits.iter().map(|fit| &fit.functions).collect();
+        let values =
+            Expansion::evaluate_each(&functions, &first.scaling.apply(features)?, monitor)?;
+        let scored = |(fit, values): (&&Fit, _)| {
+            let learned = pooled(values, fit.pooling(), bags.as_ref())?;
+            let score = |row, class: usize| {
+                self.columns[class].map_or(UNLEARNED, |column| learned.row(row)[column])
+            };
+            let scores = Dense::from_fn(truth.rows(), truth.columns(), score);
+            Ok(Scored { scores, truth: truth.clone(), weights: weights.clone() })
         };
-        let scores = Dense::from_fn(truth.rows(), truth.columns(), score);
-        Ok(Scored { scores, truth: truth.clone(), weights: weights.clone() })
+        fits.iter().zip(values).map(scored).collect()
     }
 }
 

@@ -168,18 +168,21 @@ fn try_group(
     if !split.is_learnable() {
         return Ok(Vec::new());
     }
-    let outcome = |fit: Result<Fit>| match fit {
-        Ok(fit) => {
-            let scored = split.score(&fit, monitor)?;
-            let measures = scored.measure(kept).zip(scored.pooled_measure(kept));
-            let score = measures.map(|(by_class, pooled)| by_class.midpoint(pooled));
-            let description = describe(&fit, split.training.bags.is_some());
-            Ok(Some(Attempt { description, score, scored }))
-        }
+    let converged = |fit| match fit {
         Err(Error::NotConverged(_)) => Ok(None),
-        Err(error) => Err(error),
+        fit => fit.map(Some),
     };
-    fit_each(&split.training, group, monitor)?.into_iter().map(outcome).collect()
+    let fits = fit_each(&split.training, group, monitor)?.into_iter().map(converged);
+    let fits: Vec<Option<Fit>> = fits.collect::<Result<_>>()?;
+    let mut scored = split.score(&Vec::from_iter(fits.iter().flatten()), monitor)?.into_iter();
+    let attempt = |fit: &Option<Fit>| {
+        let description = describe(fit.as_ref()?, split.training.bags.is_some());
+        let scored = scored.next()?;
+        let measures = scored.measure(kept).zip(scored.pooled_measure(kept));
+        let score = measures.map(|(by_class, pooled)| by_class.midpoint(pooled));
+        Some(Attempt { description, score, scored })
+    };
+    Ok(fits.iter().map(attempt).collect())
 }
 
 /// A fit's name and main settings.
