@@ -1,18 +1,22 @@
-//! Checking a command's output files before its work starts.
+//! Preparing a command's output files before its work starts.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use tutelage_io::ensure_writable;
+use tutelage_io::{Error, ensure_writable};
 
 use crate::failure::misuse;
+
+/// Creates a folder, and those above it.
+pub(crate) fn create_folder(path: &Path) -> Result<()> {
+    Ok(std::fs::create_dir_all(path).map_err(|cause| Error::Output { path: path.into(), cause })?)
+}
 
 /// Refuses outputs that cannot be written, or that would replace an input or each other.
 pub(crate) fn check_outputs<'a>(
     outputs: impl IntoIterator<Item = &'a PathBuf>,
     inputs: impl IntoIterator<Item = &'a Path>,
 ) -> Result<()> {
-    let identity = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
     let mut in_use: Vec<_> = inputs.into_iter().map(identity).collect();
     for output in outputs {
         ensure_not_foreign(output)?;
@@ -27,6 +31,15 @@ pub(crate) fn check_outputs<'a>(
         in_use.push(identity(output));
     }
     Ok(())
+}
+
+/// The one name of a file, which need not exist yet.
+fn identity(path: &Path) -> Option<PathBuf> {
+    path.canonicalize().ok().or_else(|| {
+        let path = std::path::absolute(path).ok()?;
+        let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        in_folder().or(Some(path))
+    })
 }
 
 /// Refuses a name that promises a format which no command writes.

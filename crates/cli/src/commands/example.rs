@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use tutelage_core::Features;
-use tutelage_io::{Error, write_atomically, write_matrix};
+use tutelage_io::{write_atomically, write_matrix};
 use tutelage_pipeline::example::{Venues, WebSearch};
 
 use crate::console::Console;
 use crate::failure::misuse;
 use crate::layout::write_table;
+use crate::outputs::create_folder;
 
 const GUIDE: &str = "
 In that folder, learn events from web videos with wrong labels, and test on home videos:
@@ -87,8 +88,7 @@ impl Example {
                 folder.join(name).display()
             )));
         }
-        let inner = folder.join("venues");
-        std::fs::create_dir_all(&inner).map_err(|cause| Error::Output { path: inner, cause })?;
+        create_folder(&folder.join("venues"))?;
         for (name, _, content) in &files {
             let path = folder.join(name);
             match content {

@@ -39,12 +39,13 @@ impl Train {
         let Trained { classifier, report, audit } =
             console.watch(|monitor| train(&data, &options, monitor))?;
 
-        if let Some((path, rows)) = self.audit.as_ref().zip(audit) {
-            write_audit(path, &rows, self.data.id.id.as_deref().zip(ids.as_deref()))?;
-        }
         let mut saved = SavedModel::from(Model::Classifier(classifier.into()));
         saved.first_indices.record(SavedModel::FEATURES, &columns);
         saved.save(&self.model)?;
+        // After the model, since a reader that leaves this pipe ends the program.
+        if let Some((path, rows)) = self.audit.as_ref().zip(audit) {
+            write_audit(path, &rows, self.data.id.id.as_deref().zip(ids.as_deref()))?;
+        }
         console.account(&report, |out| write_report(out, &report, start.elapsed(), &self.model))?;
         console.warn(&report.notes);
         Ok(())

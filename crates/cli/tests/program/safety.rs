@@ -95,6 +95,22 @@ fn a_closed_pipe_is_silent() {
 }
 
 #[test]
+fn a_closed_pipe_for_the_audit_costs_no_model() {
+    let (folder, (reader, writer)) = (Folder::new(), std::io::pipe().unwrap());
+    let mut train = folder.command(&format!("{TRAIN} --audit /dev/stdout"));
+    drop(reader);
+    assert!(train.stdout(writer).status().unwrap().success());
+    folder.run(PREDICT);
+}
+
+#[test]
+fn two_names_for_one_new_file_are_refused() {
+    let folder = Folder::new();
+    std::os::unix::fs::symlink(".", folder.path("here")).unwrap();
+    folder.assert_refused(&format!("{TRAIN} --audit here/clips.model"), &["named twice"]);
+}
+
+#[test]
 fn a_progress_bar_appears_only_on_a_terminal() {
     let folder = Folder::new();
     let has_bar = |shown: Vec<u8>| text(shown).contains("\x1b[2K");

@@ -1,10 +1,10 @@
 //! `tutelage dict train`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use tutelage_core::Features;
-use tutelage_io::{ArrayPath, Error, FileLock, read_tree, write_matrix};
+use tutelage_io::{ArrayPath, FileLock, read_tree, write_matrix};
 use tutelage_pipeline::dictionary::{self, NodeWeights, Options, Trained};
 use tutelage_pipeline::{Model, Preset, SavedModel, Scale};
 
@@ -13,7 +13,7 @@ use crate::arguments::{IdArgument, MemoryArgument, one_of};
 use crate::commands::training_data::finish;
 use crate::console::Console;
 use crate::layout::{counted, rounded};
-use crate::outputs::check_outputs;
+use crate::outputs::{check_outputs, create_folder};
 
 #[derive(Debug, clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -121,10 +121,9 @@ impl Train {
     /// Creates the folder of `--export`, and names each view's two files in it.
     fn prepare_exports(&self) -> Result<Vec<[PathBuf; 2]>> {
         let Some(folder) = self.export.as_deref() else { return Ok(Vec::new()) };
-        std::fs::create_dir_all(folder)
-            .map_err(|cause| Error::Output { path: folder.into(), cause })?;
+        create_folder(folder)?;
         let files = |view: &ViewArgument| {
-            ["atoms", "codes"].map(|part| Path::join(folder, format!("{}.{part}.npy", view.name())))
+            ["atoms", "codes"].map(|part| folder.join(format!("{}.{part}.npy", view.name())))
         };
         Ok(self.views.iter().map(files).collect())
     }
