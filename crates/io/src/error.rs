@@ -30,8 +30,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// An [`Error::Input`].
-    pub fn input(file: impl Display, cause: impl Display) -> Self {
+    pub(crate) fn input(file: impl Display, cause: impl Display) -> Self {
         Self::Input { file: file.to_string(), cause: cause.to_string() }
     }
 

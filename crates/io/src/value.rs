@@ -239,6 +239,6 @@ pub(crate) fn transpose_matrix(matrix: &Features) -> Parsed<Features<'static>> {
     })
 }
 
-pub(crate) fn keep_columns(matrix: &Features, chosen: &[usize]) -> Parsed<Features<'static>> {
+fn keep_columns(matrix: &Features, chosen: &[usize]) -> Parsed<Features<'static>> {
     transpose_matrix(&transpose_matrix(matrix)?.select(chosen))
 }

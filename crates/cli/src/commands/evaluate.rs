@@ -8,8 +8,8 @@ use tutelage_pipeline::Evaluation;
 
 use super::dict::text::tree_figures;
 use super::scoring::{Job, Scoring};
-use super::training_data::finish;
 use crate::console::Console;
+use crate::inputs::finish;
 use crate::layout::{counted, percent, write_table};
 
 #[derive(Debug, clap::Args)]

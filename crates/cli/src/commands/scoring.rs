@@ -9,9 +9,9 @@ use tutelage_pipeline::dictionary::Dictionary;
 use tutelage_pipeline::{Classifier, Model, SavedModel, Table};
 
 use super::dict::views::{ViewArgument, ViewFiles};
-use super::training_data::table;
 use crate::arguments::IdArgument;
 use crate::failure::misuse;
+use crate::inputs::table;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Scoring {

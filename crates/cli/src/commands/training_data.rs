@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use anyhow::Result;
-use tutelage_io::{ArrayPath, Columns, Matrix, Reader, RowSet};
-use tutelage_pipeline::{Privileged, Table, TrainingData, Validation, Weights, available_memory};
+use tutelage_io::{ArrayPath, Columns, Reader};
+use tutelage_pipeline::{Privileged, TrainingData, Validation, Weights, available_memory};
 
 use crate::arguments::IdArgument;
 use crate::console::Console;
+use crate::inputs::{finish, table};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Data")]
@@ -51,10 +52,6 @@ pub(crate) struct Loaded {
     pub(crate) data: TrainingData<'static>,
     pub(crate) ids: Option<Vec<String>>,
     pub(crate) columns: Columns,
-}
-
-pub(crate) fn table(matrix: Matrix) -> Table<'static> {
-    Table { values: matrix.values, names: matrix.columns.names }
 }
 
 impl DataArguments {
@@ -121,11 +118,4 @@ impl DataArguments {
         finish(reader, console)?;
         Ok(Some(validation))
     }
-}
-
-/// Shows a reader's warnings, and returns its rows' ids.
-pub(crate) fn finish(reader: Reader, console: &Console) -> Result<Option<Vec<String>>> {
-    let RowSet { ids, warnings } = reader.finish()?;
-    console.warn(&warnings);
-    Ok(ids)
 }

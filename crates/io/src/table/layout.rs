@@ -195,8 +195,8 @@ fn has_names(cells: &Cells, hints: &Hints) -> bool {
 }
 
 /// The number of cells up to the last that is not empty.
-fn filled_width(cells: &Cells) -> usize {
-    cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+pub(crate) fn filled_width(cells: &[impl AsRef<str>]) -> usize {
+    cells.iter().rposition(|cell| !cell.as_ref().is_empty()).map_or(0, |last| last + 1)
 }
 
 /// How many cells are numbers, if those are exactly 0, 1, 2 and so on; otherwise 0.

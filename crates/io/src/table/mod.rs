@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 pub(crate) use cell::{first_gap, is_number};
-pub(crate) use layout::{Hints, split_rows};
+pub(crate) use layout::{Hints, filled_width, split_rows};
 pub(crate) use select::{choose_columns, named_column, names_in};
 pub(crate) use split::Separator;
 

@@ -10,8 +10,8 @@ use tutelage_pipeline::SavedModel;
 use super::dictionary_in;
 use super::views::{ViewArgument, ViewFiles};
 use crate::arguments::IdArgument;
-use crate::commands::training_data::finish;
 use crate::console::Console;
+use crate::inputs::finish;
 use crate::layout::counted;
 use crate::outputs::check_outputs;
 

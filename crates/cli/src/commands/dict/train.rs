@@ -10,8 +10,8 @@ use tutelage_pipeline::{Model, Preset, SavedModel, Scale};
 
 use super::views::{ViewArgument, ViewFiles};
 use crate::arguments::{IdArgument, MemoryArgument, one_of};
-use crate::commands::training_data::finish;
 use crate::console::Console;
+use crate::inputs::finish;
 use crate::layout::{counted, rounded};
 use crate::outputs::{check_outputs, create_folder};
 

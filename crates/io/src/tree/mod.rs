@@ -1,18 +1,18 @@
 //! Trees of classes, from paths, tables of parents, and nested JSON.
 
-use std::collections::HashSet;
+mod json;
+mod parents;
+
 use std::path::Path;
 
-use serde_json::{Map, Value};
-use tutelage_core::{ClassTree, TreeLink, canonical_label};
+use tutelage_core::{ClassTree, canonical_label};
 
+use self::json::from_json;
+use self::parents::from_table;
 use crate::Result;
-use crate::error::{Parsed, fault, in_file, quoted, refuse};
-use crate::table::split_rows;
+use crate::error::{Parsed, in_file, quoted, refuse};
+use crate::table::{filled_width, split_rows};
 use crate::text::{lines, normalised, read_text};
-
-/// What programs write in the parent column of a top-level category.
-const NO_PARENT: [&str; 6] = ["", "null", "NULL", "None", "NA", "NaN"];
 
 /// Reads a tree of classes, in whichever of three forms the file has.
 ///
@@ -32,14 +32,12 @@ pub fn parse_tree(text: &str) -> Result<ClassTree> {
 fn parse(text: &str) -> Parsed<ClassTree> {
     let is_content = |line: &str| !line.trim_start().starts_with('#');
     let tree = if text.trim_start().starts_with(['[', '{']) {
-        let mut tree = ClassTree::default();
-        add_json(&mut tree, ClassTree::ROOT, &serde_json::from_str(text)?)?;
-        tree
+        from_json(text)?
     } else {
         let mut rows = split_rows(text);
         rows.retain(|(_, cells)| is_content(&cells[0]));
         if lines(text).any(|line| is_content(line) && line.contains('>')) {
-            if rows.len() > 1 && rows.iter().all(|(_, cells)| filled(cells) > 1) {
+            if rows.len() > 1 && rows.iter().all(|(_, cells)| filled_width(cells) > 1) {
                 refuse!("it has paths and also several columns; keep only the paths, in quotes")
             }
             from_paths(lines(text).zip(1..).filter(|(line, _)| is_content(line)))?
@@ -51,11 +49,6 @@ fn parse(text: &str) -> Parsed<ClassTree> {
         refuse!("it names no category")
     }
     Ok(tree)
-}
-
-/// The number of cells up to the last that holds something.
-fn filled(cells: &[String]) -> usize {
-    cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
 }
 
 fn from_paths<'a>(lines: impl Iterator<Item = (&'a str, usize)>) -> Parsed<ClassTree> {
@@ -75,104 +68,6 @@ fn from_paths<'a>(lines: impl Iterator<Item = (&'a str, usize)>) -> Parsed<Class
         paths.push(names);
     }
     Ok(ClassTree::from_paths(paths)?)
-}
-
-/// Which columns of a table hold what.
-struct Roles {
-    id: usize,
-    name: usize,
-    parent: usize,
-}
-
-impl Roles {
-    /// The roles that a row announces, if it is a header.
-    fn of_header(cells: &[String]) -> Option<Self> {
-        let word = |cell: &String| cell.to_lowercase().replace([' ', '_', '-'], "");
-        let words: Vec<_> = cells.iter().map(word).collect();
-        let find = |known: &[&str]| known.iter().find_map(|k| words.iter().position(|w| w == k));
-        let parent = find(&["parentid", "parent", "parentname", "parentcategory"])?;
-        let id = find(&["id", "childid", "categoryid", "classid", "nodeid"]);
-        let name = find(&["name", "child", "categoryname", "category", "class", "label", "node"]);
-        Some(Self { id: id.or(name)?, name: name.or(id)?, parent })
-    }
-}
-
-fn from_table(rows: &[(usize, Vec<String>)]) -> Parsed<ClassTree> {
-    // Only titles, which have one cell, may stand above a header.
-    let first = rows.iter().position(|(_, cells)| filled(cells) > 1);
-    let header = first.and_then(|at| Some((Roles::of_header(&rows[at].1)?, &rows[at + 1..])));
-    let (roles, rows) = header.unwrap_or_else(|| {
-        let has_ids = rows.iter().any(|(_, cells)| filled(cells) > 2);
-        (Roles { id: 0, name: has_ids.into(), parent: 1 + usize::from(has_ids) }, rows)
-    });
-    fn cell(cells: &[String], column: usize) -> &str {
-        cells.get(column).map_or("", |cell| cell.trim())
-    }
-    let ids: HashSet<_> = rows.iter().map(|row| canonical_label(cell(&row.1, roles.id))).collect();
-    let mut links = Vec::new();
-    for (line, cells) in rows {
-        let [id, name, parent] = [roles.id, roles.name, roles.parent].map(|at| cell(cells, at));
-        if id.is_empty() || name.is_empty() {
-            refuse!("line {line}: a category has no name")
-        }
-        let parent = match canonical_label(parent) {
-            known if ids.contains(&known) => Some(parent),
-            _ if NO_PARENT.contains(&parent) => None,
-            _ if roles.id == roles.name => Some(parent),
-            unknown if unknown == "0" || unknown == "-1" => None,
-            _ => refuse!(
-                "line {line}: no row has the id {}, which is given as a parent; a table needs the \
-                 columns child and parent, or id, name and parent",
-                quoted(parent)
-            ),
-        };
-        links.push(TreeLink { id, name, parent });
-    }
-    Ok(ClassTree::from_links(&links)?)
-}
-
-/// Adds the categories that `value` describes below `parent`. The JSON parser limits the nesting.
-fn add_json(tree: &mut ClassTree, parent: usize, value: &Value) -> Parsed<()> {
-    match value {
-        Value::Null => Ok(()),
-        Value::Array(items) => items.iter().try_for_each(|item| add_json(tree, parent, item)),
-        Value::Object(fields) => match fields.get("name").and_then(scalar) {
-            Some(name) => {
-                let node = tree.add(parent, &name, fields.get("id").and_then(scalar).as_deref())?;
-                children(&name, fields)?.try_for_each(|children| add_json(tree, node, children))
-            }
-            None => fields.iter().try_for_each(|(name, children)| {
-                if scalar(children).is_some() {
-                    refuse!("{} must hold a list or an object of its children", quoted(name))
-                }
-                let node = tree.add(parent, name, None)?;
-                add_json(tree, node, children)
-            }),
-        },
-        leaf => {
-            let name = scalar(leaf).ok_or_else(|| fault!("{leaf} is not a category"))?;
-            Ok(tree.add(parent, &name, None).map(drop)?)
-        }
-    }
-}
-
-/// The fields of a named object that list its children.
-fn children<'a>(
-    name: &str,
-    fields: &'a Map<String, Value>,
-) -> Parsed<impl Iterator<Item = &'a Value> + use<'a>> {
-    if fields.keys().any(|key| key.to_lowercase().starts_with("parent")) {
-        refuse!("{} names its parent; nest it in the parent, or use a table", quoted(name))
-    }
-    let lists_children = |(key, value): &(&String, &Value)| {
-        matches!(key.as_str(), "children" | "categories" | "subcategories")
-            || value.get(0).is_some_and(|first| first.get("name").is_some())
-    };
-    Ok(fields.iter().filter(lists_children).map(|(_, value)| value))
-}
-
-fn scalar(value: &Value) -> Option<String> {
-    value.as_str().map(String::from).or_else(|| value.as_number().map(ToString::to_string))
 }
 
 #[cfg(test)]

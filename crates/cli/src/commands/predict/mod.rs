@@ -1,20 +1,20 @@
 //! `tutelage predict`.
 
-use std::io::{self, Write};
+mod answers;
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde::Serialize;
-use serde::ser::{SerializeMap, Serializer};
 use tutelage_core::Features;
-use tutelage_io::{CsvWriter, is_npy, write_atomically, write_matrix};
+use tutelage_io::{is_npy, write_atomically, write_matrix};
 use tutelage_pipeline::{Predictions, Probabilities};
 
+use self::answers::Answers;
 use super::scoring::{Job, Scoring};
-use super::training_data::finish;
 use crate::console::Console;
 use crate::failure::misuse;
+use crate::inputs::finish;
 use crate::layout::counted;
 use crate::outputs::check_outputs;
 
@@ -34,19 +34,6 @@ pub(crate) struct Predict {
     /// Write the CSV here; a .npy file gets the scores alone [default: standard output]
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
-}
-
-/// What is printed for each row or bag.
-struct Answers {
-    /// The name and values of the column that identifies them, if one does.
-    keys: Option<(String, Vec<String>)>,
-    /// With probabilities in place of scores, if those were asked for.
-    predictions: Predictions,
-    /// The path in the tree to each label that was predicted, if those were asked for.
-    paths: Option<Vec<String>>,
-    /// `score` or `probability`.
-    measure: &'static str,
-    top: Option<usize>,
 }
 
 impl Predict {
@@ -111,79 +98,5 @@ impl Predict {
         }
         let measure = if self.probabilities { "probability" } else { "score" };
         Ok(Answers { keys, predictions, paths, measure, top: self.top.map(NonZeroUsize::get) })
-    }
-}
-
-impl Answers {
-    /// A row's predicted labels, joined by `|` if it has several.
-    fn label(&self, row: usize) -> String {
-        let labels = &self.predictions.labels;
-        labels.of(row).iter().map(|&class| &*labels.classes()[class]).collect::<Vec<_>>().join("|")
-    }
-
-    /// The path to a row's label, if paths were asked for.
-    fn path(&self, row: usize) -> Option<&String> {
-        self.paths.as_ref()?.get(*self.predictions.labels.of(row).first()?)
-    }
-
-    /// A row's best labels and their scores.
-    fn best(&self, row: usize, count: usize) -> impl Iterator<Item = (&str, f64)> {
-        let Predictions { classes, scores, .. } = &self.predictions;
-        let best = self.predictions.top(row, count).into_iter();
-        best.map(move |column| (&*classes[column], scores.row(row)[column]))
-    }
-
-    fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Predictions { classes, scores, .. } = &self.predictions;
-        let mut csv = CsvWriter::new(out);
-        csv.texts(self.keys.as_ref().map(|(name, _)| name)).text("label");
-        csv.texts(self.paths.as_ref().map(|_| "path"));
-        match self.top {
-            None => csv.texts(classes),
-            Some(count) => {
-                let names = |rank| [format!("label_{rank}"), format!("{}_{rank}", self.measure)];
-                csv.texts((1..=count.min(classes.len())).flat_map(names))
-            }
-        }
-        .end_row()?;
-        (0..scores.rows()).try_for_each(|row| {
-            let csv =
-                csv.texts(self.keys.as_ref().map(|(_, keys)| &keys[row])).text(&self.label(row));
-            let csv = csv.texts(self.path(row));
-            match self.top {
-                None => scores.row(row).iter().fold(csv, |csv, &score| csv.number(score)),
-                Some(count) => self
-                    .best(row, count)
-                    .fold(csv, |csv, (label, score)| csv.text(label).number(score)),
-            }
-            .end_row()
-        })
-    }
-}
-
-impl Serialize for Answers {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Predictions { classes, scores, .. } = &self.predictions;
-        let rows = || 0..scores.rows();
-        let mut object = serializer.serialize_map(None)?;
-        object.serialize_entry("measure", self.measure)?;
-        object.serialize_entry("classes", classes)?;
-        object.serialize_entry("ids", &self.keys.as_ref().map(|(_, keys)| keys))?;
-        object.serialize_entry("labels", &rows().map(|row| self.label(row)).collect::<Vec<_>>())?;
-        if self.paths.is_some() {
-            object
-                .serialize_entry("paths", &rows().map(|row| self.path(row)).collect::<Vec<_>>())?;
-        }
-        match self.top {
-            None => object.serialize_entry(
-                "scores",
-                &rows().map(|row| scores.row(row)).collect::<Vec<_>>(),
-            )?,
-            Some(count) => {
-                let best: Vec<Vec<_>> = rows().map(|row| self.best(row, count).collect()).collect();
-                object.serialize_entry("top", &best)?;
-            }
-        }
-        object.end()
     }
 }
