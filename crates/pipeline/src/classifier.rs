@@ -6,11 +6,12 @@ use tutelage_linalg::Expansion;
 use tutelage_mil::Pooling;
 
 use crate::calibration::{Calibration, probabilities};
+use crate::evaluation::{evaluate, names};
 use crate::fit::{Fit, pooled};
 use crate::scaling::Scaling;
 use crate::space::describe;
 use crate::task::Task;
-use crate::{Columns, Evaluation, KernelKind, Predictions, Probabilities, Table, evaluate};
+use crate::{Columns, Evaluation, KernelKind, Predictions, Probabilities, Table};
 
 /// Everything that scoring new rows takes: no privileged view, and no other file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -149,14 +150,32 @@ impl Classifier {
         bags: Option<&Bags>,
         monitor: &Monitor,
     ) -> Result<Evaluation> {
-        ensure_count("labels, one for each row of the features", truth.rows(), rows.values.rows())?;
-        let predictions = self.predict(rows, bags, monitor)?;
-        evaluate(&predictions, &self.0.task.ideal(truth, bags)?, None)
+        let (predictions, ideal) = self.against(rows, truth, bags, monitor)?;
+        evaluate(&predictions, &ideal)
     }
 
-    /// What it would predict for each row or bag with these true labels, if it made no mistake.
-    pub fn ideal(&self, truth: &Labels, bags: Option<&Bags>) -> Result<Labels> {
-        self.0.task.ideal(truth, bags)
+    /// For each row or bag, whether its labels are right, as [`Evaluation::accuracy`] counts them.
+    pub fn hits(
+        &self,
+        rows: &Table,
+        truth: &Labels,
+        bags: Option<&Bags>,
+        monitor: &Monitor,
+    ) -> Result<Vec<bool>> {
+        let (Predictions { labels, .. }, ideal) = self.against(rows, truth, bags, monitor)?;
+        Ok((0..ideal.rows()).map(|row| names(&labels, row) == names(&ideal, row)).collect())
+    }
+
+    /// The predictions, and the labels that they would have without a mistake.
+    fn against(
+        &self,
+        rows: &Table,
+        truth: &Labels,
+        bags: Option<&Bags>,
+        monitor: &Monitor,
+    ) -> Result<(Predictions, Labels)> {
+        ensure_count("labels, one for each row of the features", truth.rows(), rows.values.rows())?;
+        Ok((self.predict(rows, bags, monitor)?, self.0.task.ideal(truth, bags)?))
     }
 
     /// What it holds.

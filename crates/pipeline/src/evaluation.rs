@@ -1,7 +1,7 @@
 //! Predictions against the truth.
 
 use serde::Serialize;
-use tutelage_core::{Bags, Error, Labels, Result, ensure_count};
+use tutelage_core::{Error, Labels, Result, ensure_count};
 use tutelage_eval::{Ranking, accuracy, macro_f1, top_k_accuracy};
 
 use crate::Predictions;
@@ -41,13 +41,8 @@ pub struct ClassEvaluation {
     pub auc: Option<f64>,
 }
 
-/// Judges predictions by each row's true labels. A bag has every label that one of its rows has.
-pub fn evaluate(
-    predictions: &Predictions,
-    truth: &Labels,
-    bags: Option<&Bags>,
-) -> Result<Evaluation> {
-    let truth = &pooled(truth, bags)?;
+/// Judges predictions by the true labels of their rows or bags.
+pub(crate) fn evaluate(predictions: &Predictions, truth: &Labels) -> Result<Evaluation> {
     let Predictions { classes: scored, scores, labels } = predictions;
     let count = scores.rows();
     ensure_count("true labels", truth.rows(), count)?;
@@ -81,13 +76,6 @@ pub fn evaluate(
         notes: absent_note(&classes).into_iter().collect(),
         classes,
     })
-}
-
-/// The labels of the bags, if there are any.
-pub(crate) fn pooled(labels: &Labels, bags: Option<&Bags>) -> Result<Labels> {
-    let Some(bags) = bags else { return Ok(labels.clone()) };
-    ensure_count("true labels", labels.rows(), bags.rows())?;
-    Labels::several(bags.members().iter().map(|bag| bag.iter().flat_map(|&row| names(labels, row))))
 }
 
 /// One row's labels, in an order that does not depend on the other classes.

@@ -24,7 +24,7 @@ pub struct Probabilities {
 
 impl Predictions {
     /// Gives each row the class with its best score, the first of equals.
-    pub fn best_of(classes: Vec<String>, scores: Dense<'static, f64>) -> Result<Self> {
+    pub(crate) fn best_of(classes: Vec<String>, scores: Dense<'static, f64>) -> Result<Self> {
         ensure_count("columns of the scores", scores.columns(), classes.len().max(1))?;
         let labels =
             Labels::several((0..scores.rows()).map(|row| classes.get(best(scores.row(row)))))?;

@@ -1,10 +1,10 @@
 //! Which labels get a classifier, and how their scores become labels again.
 
 use serde::{Deserialize, Serialize};
-use tutelage_core::{Bags, Dense, Error, Labels, Result};
+use tutelage_core::{Bags, Dense, Error, Labels, Result, ensure_count};
 
 use crate::Options;
-use crate::evaluation::{names, pooled};
+use crate::evaluation::names;
 use crate::predictions::best;
 
 /// The question that a set of one-against-the-rest classifiers answers.
@@ -101,6 +101,13 @@ impl Task {
             numbers[column].is_some_and(|class| labels.of(row).contains(&class))
         })
     }
+}
+
+/// The labels of the bags, if there are any. A bag has every label that one of its rows has.
+fn pooled(labels: &Labels, bags: Option<&Bags>) -> Result<Labels> {
+    let Some(bags) = bags else { return Ok(labels.clone()) };
+    ensure_count("true labels", labels.rows(), bags.rows())?;
+    Labels::several(bags.members().iter().map(|bag| bag.iter().flat_map(|&row| names(labels, row))))
 }
 
 fn unknown(role: &str, name: &str, classes: &[String]) -> Error {

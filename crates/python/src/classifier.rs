@@ -1,11 +1,9 @@
 //! Training, applying and comparing MIL-PI classifiers.
 
-use std::collections::BTreeSet;
-
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pythonize::pythonize;
-use tutelage_core::{Bags, Labels, ensure_count};
+use tutelage_core::Bags;
 use tutelage_pipeline::{self as pipeline, Trained};
 
 use crate::answer::{Answer, Question};
@@ -72,13 +70,6 @@ pub(crate) fn hits<'py>(
 ) -> Outcome<Bound<'py, PyArray1<bool>>> {
     let (classifier, rows, bags) = (model.classifier()?, rows.table()?, bags.map(Bags::new));
     let truth = truth.labels()?;
-    ensure_count("labels, one for each row of the features", truth.rows(), rows.values.rows())?;
-    let predicted = run(py, threads, |monitor| classifier.predict(&rows, bags.as_ref(), monitor))?;
-    let ideal = classifier.ideal(&truth, bags.as_ref())?;
-    let is_hit = |row| names(&predicted.labels, row) == names(&ideal, row);
-    Ok(PyArray1::from_iter(py, (0..ideal.rows()).map(is_hit)))
-}
-
-fn names(labels: &Labels, row: usize) -> BTreeSet<&String> {
-    labels.of(row).iter().map(|&class| &labels.classes()[class]).collect()
+    let hits = run(py, threads, |monitor| classifier.hits(&rows, &truth, bags.as_ref(), monitor))?;
+    Ok(PyArray1::from_vec(py, hits))
 }

@@ -32,7 +32,8 @@ pub use self::options::{NodeWeights, Options, SCALES};
 pub use self::reports::{BranchSummary, Evaluation, Report, Summary, ViewSummary};
 use self::scaling::{Scaled, Scaling};
 pub use self::training::{Trained, train};
-use crate::{Columns, Predictions, Probabilities, evaluate};
+use crate::evaluation::evaluate;
+use crate::{Columns, Predictions, Probabilities};
 
 /// One kind of features for a set of samples. A row that is all NaN is missing.
 #[derive(Clone, Copy)]
@@ -158,7 +159,7 @@ impl Dictionary {
         monitor: &Monitor,
     ) -> Result<Evaluation> {
         let predictions = self.predict(views, monitor)?;
-        let flat = evaluate(&predictions, truth, None)?;
+        let flat = evaluate(&predictions, truth)?;
         let Some(tree) = self.model.tree() else {
             return Ok(Evaluation { flat, level_accuracy: Vec::new(), mistake_distance: None });
         };
