@@ -210,5 +210,6 @@ fn ensure_present(words: &[String], what: &str) -> Parsed<()> {
 /// Each row's labels from a matrix of zeros and ones. Nameless columns count from 1.
 fn indicated(matrix: &Features, names: Option<Vec<String>>) -> Parsed<Words> {
     let names = names.unwrap_or_else(|| (1..=matrix.columns()).map(|n| n.to_string()).collect());
+    let names: Vec<_> = names.iter().map(|name| normalised(name)).collect();
     Ok(Words::Several(Labels::from_indicators(&names, matrix)?))
 }

@@ -56,6 +56,7 @@ fn labels_are_the_users_own_values() {
 #[test]
 fn a_matrix_of_zeros_and_ones_gives_several_labels_a_row() {
     assert_eq!(labels("csv", "cat,dog\n1,1\n0,0\n0,1", None).unwrap(), ["cat+dog", "", "dog"]);
+    assert_eq!(labels("csv", "cafe\u{301},dog\n1,0\n0,1", None).unwrap(), ["caf\u{e9}", "dog"]);
     assert_eq!(labels("txt", "0 1\n1 1\n", None).unwrap(), ["2", "1+2"]);
     assert_eq!(labels("csv", "x,y\n1,1\n0,1", None).unwrap(), ["1", "1"]);
 }
