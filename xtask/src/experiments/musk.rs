@@ -20,11 +20,13 @@ const METHODS: [Method; 5] =
     [Method::Svm, Method::Smil, Method::MiSvm, Method::MilCpb, Method::Auto];
 
 /// Each bag's held-out score, and whether it is a musk.
+type Scores = Vec<(f64, bool)>;
+
 fn cross_validate(
     samples: &Samples,
     bags: &Bags,
     options: &Options,
-) -> Result<(Vec<(f64, bool)>, Vec<Chosen>)> {
+) -> Result<(Scores, Vec<Chosen>)> {
     let (mut scores, mut chosen, monitor) = (Vec::new(), Vec::new(), Monitor::default());
     for fold in stratified_folds(&samples.classes, Some(bags), 10, options.seed)? {
         let (training, test) = samples.split(&fold.train);
