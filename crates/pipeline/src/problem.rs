@@ -209,6 +209,17 @@ fn ensure_shapes(data: &TrainingData, options: &Options) -> Result<()> {
         Some(Privileged::Text(captions)) => ensure("captions", captions.len())?,
         None => {}
     }
+    if options.privileged_kernel == Some(KernelKind::Precomputed) {
+        match &data.privileged {
+            Some(Privileged::Features(view)) => {
+                ensure("columns of the privileged kernel", view.columns())?
+            }
+            Some(Privileged::Text(_)) => {
+                return Err(Error::Data("captions are not a precomputed kernel".into()));
+            }
+            None => {}
+        }
+    }
     if let Some(Weights::Rows(weights)) = &data.weights {
         ensure("weights", weights.len())?;
     }

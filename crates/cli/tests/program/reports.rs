@@ -6,7 +6,7 @@ use tutelage_core::Monitor;
 use tutelage_io::{ArrayPath, Reader, read_array};
 use tutelage_pipeline::{Method, Options, TrainingData, train};
 
-use crate::{DICT_TRAIN, Folder, PREDICT, QUERIES, TRAIN, assert_has, column, lines, query};
+use crate::{DICT_TRAIN, Folder, PREDICT, QUERIES, TRAIN, assert_has, clip, column, lines, query};
 
 #[test]
 fn the_commands_that_the_example_suggests_work() {
@@ -111,4 +111,20 @@ fn help_and_completions_know_the_options() {
     for shell in ["bash", "zsh", "fish"] {
         assert_has(&folder.run(&format!("completions {shell}")), &["slack-penalty", "mil-cpb"]);
     }
+}
+
+#[test]
+fn a_precomputed_privileged_kernel_is_compared_if_it_is_square() {
+    let (folder, rows) = (Folder::new(), 0..Folder::ROWS);
+    let write_kernel = |columns: usize| {
+        let product = |i, j| clip(i).iter().zip(clip(j)).map(|(a, b)| a * b).sum::<f64>();
+        let line = |i| Vec::from_iter((0..columns).map(|j| product(i, j).to_string())).join(",");
+        folder.write("kernel.csv", lines("", rows.clone(), line));
+    };
+    let compare = "compare --features clips.csv --labels queries.txt --method svm \
+                   --privileged kernel.csv --privileged-kernel precomputed";
+    write_kernel(Folder::ROWS);
+    assert_has(&folder.run(compare), &["svm + privileged, shuffled"]);
+    write_kernel(Folder::ROWS - 1);
+    folder.assert_refused(compare, &["columns of the privileged kernel", "found 59"]);
 }

@@ -17,7 +17,8 @@ use self::run::{Run, findings};
 use crate::held_out::{HeldOut, Scored, Split, Splits};
 use crate::job::Job;
 use crate::problem::Problem;
-use crate::{ClassReport, Options, TrainingData};
+use crate::table::pick;
+use crate::{ClassReport, KernelKind, Options, TrainingData};
 
 /// The training rows that a comparison uses, however many there are.
 const ROWS: usize = 4000;
@@ -88,6 +89,12 @@ fn train_and_score(
         let mut order: Vec<_> = (0..view.present.len()).collect();
         order.shuffle(&mut ChaCha8Rng::seed_from_u64(options.seed));
         *view = view.select(&order);
+        // A kernel stays one only if its columns move with its rows.
+        if options.privileged_kernel == Some(KernelKind::Precomputed) {
+            let (origin, mut columns) = (&problem.origin, Vec::from_iter(0..view.values.columns()));
+            origin.iter().zip(&order).for_each(|(&to, &from)| columns[to] = origin[from]);
+            view.values = pick(&view.values, &columns)?;
+        }
     }
     let mut fit = Job { options, grid: None, validation: None, calibrates: false }
         .run(&problem, monitor)?
