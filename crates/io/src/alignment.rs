@@ -2,8 +2,14 @@
 
 use std::collections::HashMap;
 
+use rayon::prelude::*;
+
 use crate::ArrayPath;
 use crate::error::{Parsed, quoted, refuse};
+use crate::table::Table;
+
+/// Of the columns that two tables share, how many at each end may be ids. The rest are features.
+const ID_CANDIDATES: usize = 3;
 
 /// The rows that the files so far have agreed on.
 #[derive(Debug, Default)]
@@ -94,6 +100,23 @@ impl Alignment {
     pub(crate) fn into_ids(self) -> Option<Vec<String>> {
         self.ids.map(|(_, ids)| ids)
     }
+}
+
+/// The name of a column in which both tables have the same unique values, in different orders.
+pub(crate) fn shuffled_ids<'a>(first: &'a Table, second: &Table) -> Option<&'a str> {
+    let in_second: HashMap<_, _> = second.header.iter().zip(0..).collect();
+    let named = first.header.iter().enumerate().skip(usize::from(first.has_index()));
+    let shared: Vec<_> = named.filter_map(|(at, name)| Some((at, *in_second.get(name)?))).collect();
+    let (front, rest) = shared.split_at(ID_CANDIDATES.min(shared.len()));
+    let mut candidates = front.iter().chain(rest.iter().rev().take(ID_CANDIDATES));
+    let found = candidates.find(|&&(here, there)| {
+        let (mut ours, mut theirs) = (first.column(here), second.column(there));
+        let is_same_order = ours == theirs;
+        ours.par_sort_unstable();
+        theirs.par_sort_unstable();
+        !is_same_order && ours == theirs && ours.is_sorted_by(|a, b| a < b)
+    });
+    found.map(|&(column, _)| &*first.header[column])
 }
 
 pub(crate) fn transpose_hint(path: &ArrayPath) -> String {

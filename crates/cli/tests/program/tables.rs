@@ -28,6 +28,21 @@ fn ids_match_tables_that_are_out_of_order_and_come_back_in_outputs() {
 }
 
 #[test]
+fn a_forgotten_id_is_refused_if_the_tables_are_in_different_orders() {
+    let folder = Folder::trained();
+    let labels = |rows: Vec<usize>| lines("label,video\n", rows, |r| format!("{},v{r}", query(r)));
+    let clips = lines("video,red,green,blue\n", 0..60, |row| format!("v{row},{}", cells(row)));
+    folder.write("clips.csv", clips);
+    let evaluate = "evaluate --model clips.model --features clips.csv --labels queries.txt";
+    folder.write("queries.txt", labels((0..60).collect()));
+    let in_order = folder.run(evaluate);
+
+    folder.write("queries.txt", labels((0..60).rev().collect()));
+    folder.assert_refused(evaluate, &["different orders", "--id video"]);
+    assert_eq!(folder.run(&format!("{evaluate} --id video")), in_order);
+}
+
+#[test]
 fn columns_are_matched_by_name_or_else_by_position() {
     let folder = Folder::trained();
     let expected = folder.run(PREDICT);

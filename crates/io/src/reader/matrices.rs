@@ -134,7 +134,7 @@ impl Reader {
             // Names that were matched are the model's, whatever their case is here.
             let matched = like.and_then(|like| like.names.clone());
             let names = table.names(&columns).map(|own| matched.unwrap_or(own));
-            (Matrix::new(values, names), self.ids(&table)?)
+            (Matrix::new(values, names), self.ids(&table, path, TABLE_HEADERS)?)
         })
     }
 

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use tutelage_core::{Features, Memory};
 
-use crate::alignment::{Alignment, drop_spare};
-use crate::error::{Parsed, in_file};
+use crate::alignment::{Alignment, drop_spare, shuffled_ids};
+use crate::error::{Parsed, in_file, quoted, refuse};
 use crate::file::{Content, open};
 use crate::limits::Limit;
 use crate::table::{Hints, Table, choose_columns, names_in};
@@ -33,6 +33,8 @@ pub struct Reader {
     alignment: Alignment,
     /// Text is read once, however many of its columns are asked for, so it may come from a pipe.
     texts: HashMap<PathBuf, Arc<String>>,
+    /// The tables with headers that were matched by position, and the words that mark each header.
+    unmatched: Vec<(ArrayPath, &'static [&'static str])>,
     warnings: Vec<String>,
 }
 
@@ -61,6 +63,7 @@ impl Reader {
             set_aside: Vec::new(),
             alignment: Alignment::default(),
             texts: HashMap::new(),
+            unmatched: Vec::new(),
             warnings: Vec::new(),
         }
     }
@@ -137,9 +140,32 @@ impl Reader {
         Ok(table.data_columns().into_iter().filter(|&column| free[column]).collect())
     }
 
-    fn ids(&self, table: &Table) -> Parsed<Option<Vec<String>>> {
-        let ids = |id| table.strings(&choose_columns(id, &table.header, table.width)?);
-        self.id.as_deref().map(ids).transpose()
+    /// The rows' ids. With no id column, it refuses a table that plainly needs one.
+    fn ids(
+        &mut self,
+        table: &Table,
+        path: &ArrayPath,
+        header_words: &'static [&'static str],
+    ) -> Parsed<Option<Vec<String>>> {
+        if let Some(id) = &self.id {
+            return table.strings(&choose_columns(id, &table.header, table.width)?).map(Some);
+        }
+        if table.header.is_empty() || self.unmatched.iter().any(|seen| seen.0.file == path.file) {
+            return Ok(None);
+        }
+        for (other, words) in &self.unmatched {
+            let earlier = self.table(&self.texts[&other.file], other, words, false)?;
+            if let Some(name) = shuffled_ids(table, &earlier) {
+                refuse!(
+                    "its rows and those of {} are in different orders, going by their column {}; \
+                     match them with --id {name}",
+                    other.file.display(),
+                    quoted(name)
+                );
+            }
+        }
+        self.unmatched.push((path.clone(), header_words));
+        Ok(None)
     }
 }
 

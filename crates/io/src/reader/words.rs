@@ -129,7 +129,8 @@ impl Reader {
                 && lines(&text).next().is_some_and(|line| role.is_header(line));
             let has_columns = table.has_columns(is_sheet) && !has_one_name;
             if is_chosen && table.separator != Separator::None || has_columns {
-                return Ok((self.table_words(&table, path, role)?, self.ids(&table)?));
+                let words = self.table_words(&table, path, role)?;
+                return Ok((words, self.ids(&table, path, role.header_words())?));
             }
             // A choice in a single column may still be wrong.
             self.chosen(&table, path)?;

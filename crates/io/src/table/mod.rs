@@ -9,6 +9,8 @@ mod split;
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use rayon::prelude::*;
+
 pub(crate) use cell::{first_gap, is_number};
 pub(crate) use layout::{Hints, filled_width, split_rows};
 pub(crate) use select::{choose_columns, named_column, names_in};
@@ -97,6 +99,12 @@ impl<'a> Table<'a> {
             Ok(chosen.filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join(" "))
         };
         self.rows.iter().map(string).collect()
+    }
+
+    /// One column's cells. Rows are split no further than that.
+    pub(crate) fn column(&self, column: usize) -> Vec<Cow<'a, str>> {
+        let cell = |row: &&'a str| self.separator.cells(row).nth(column).unwrap_or_default();
+        self.rows.par_iter().map(cell).collect()
     }
 
     /// A row's cells, if it is as wide as the table.
