@@ -11,6 +11,7 @@ use crate::problem::Problem;
 use crate::scaling::Scaling;
 use crate::search::Search;
 use crate::shift::{Difference, Samples};
+use crate::strays::without_strays;
 use crate::{KernelKind, Method, Options, Scale, SearchReport, Shift, auto, notes};
 
 /// What to fit, and what to try first.
@@ -31,6 +32,8 @@ pub(crate) struct Outcome {
     pub search: Option<SearchReport>,
     /// What sets the target rows apart, if they were tested.
     pub difference: Option<Difference>,
+    /// The number of target rows that were left out.
+    pub strays: usize,
     /// The note on classifiers whose training scores have one sign.
     pub one_sided: Option<String>,
 }
@@ -39,40 +42,45 @@ impl Job<'_> {
     pub(crate) fn run(self, problem: &Problem, monitor: &Monitor) -> Result<Outcome> {
         let options = self.options;
         let is_testable = !options.is_paper() && options.kernel != Some(KernelKind::Precomputed);
-        let Some(target) = problem.target.as_ref().filter(|_| is_testable) else {
+        let Some(given) = problem.target.as_ref().filter(|_| is_testable) else {
             return self.choose_and_fit(problem, monitor);
         };
         let scale = options.scale.unwrap_or(Scale::Bounded);
-        let samples = Samples::new(problem, target, options)?;
-        let found = samples.compare(scale, problem.bags.as_ref())?;
+        let mut target = without_strays(given, &problem.features)?;
+        let strays = given.rows() - target.rows();
+        let samples = Samples::new(problem, &target, options)?;
+        let mut found = samples.compare(scale, problem.bags.as_ref())?;
         let may_align = matches!(scale, Scale::Bounded | Scale::Standard)
             && options.kernel != Some(KernelKind::Chi2);
-        let alignment = match found.difference == Difference::Features && may_align {
-            true => Alignment::new(problem, target, &samples, monitor)?,
+        let mut alignment = match found.difference == Difference::Features && may_align {
+            true => Alignment::new(problem, &target, &samples, monitor)?,
             false => None,
         };
+        let mmd_aligned = alignment.as_ref().map(|maps| samples.mmd_under(maps)).transpose()?;
+        if mmd_aligned.is_some_and(|mmd| mmd >= found.mmd) {
+            (alignment, found.difference) = (None, Difference::Unalignable);
+        }
 
         let mut adapted = problem.view();
-        let mut target = target.view();
         let mut outcome = if let Some(alignment) = &alignment {
             adapted.features = alignment.source.apply(&problem.features)?;
             target = alignment.target.apply(&target)?.into_owned();
             adapted.target = Some(target.view());
             self.run_aligned(&adapted, &alignment.target, monitor)?
         } else {
-            let is_alike = found.difference == Difference::None;
-            adapted.target.take_if(|_| is_alike && !self.asks_for_reweighting());
+            let may_help = matches!(found.difference, Difference::Selection | Difference::Features);
+            adapted.target = (may_help || self.asks_for_reweighting()).then(|| target.view());
             self.choose_and_fit(&adapted, monitor)?
         };
 
         let scale = if alignment.is_some() { Scale::None } else { scale };
-        let in_alignment = alignment.as_ref().map(|alignment| &alignment.weights);
-        let mmd_after = match outcome.fit.domain_weights.as_ref().or(in_alignment) {
+        let mmd_after = match outcome.fit.domain_weights.as_ref() {
             Some(weights) => Samples::new(&adapted, &target, options)?.mmd(scale, weights)?,
-            None => found.mmd,
+            None => alignment.and(mmd_aligned).unwrap_or(found.mmd),
         };
         outcome.fit.shift = Some(Shift { mmd_before: found.mmd, mmd_after });
         outcome.difference = Some(found.difference);
+        outcome.strays = strays;
         Ok(outcome)
     }
 
@@ -135,6 +143,6 @@ impl Job<'_> {
         let fit = fit(problem, &chosen, monitor)?;
         let threshold = calibration.map_or(0.0, |calibration| calibration.threshold);
         let one_sided = notes::one_sided(problem, &fit, threshold, monitor)?;
-        Ok(Outcome { fit, calibration, search: report, difference: None, one_sided })
+        Ok(Outcome { fit, calibration, search: report, difference: None, strays: 0, one_sided })
     }
 }

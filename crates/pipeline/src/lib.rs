@@ -46,6 +46,7 @@ mod scaling;
 mod search;
 mod shift;
 mod space;
+mod strays;
 mod table;
 mod task;
 mod teacher;

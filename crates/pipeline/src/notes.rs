@@ -21,6 +21,7 @@ pub(crate) fn explain(
     outcome: &Outcome,
 ) -> Vec<String> {
     let mut notes = unused_inputs(data, problem, outcome);
+    notes.extend(stray_rows(outcome.strays));
     notes.extend(unused_options(options, problem, &outcome.fit.settings));
     notes.extend(rare_classes(problem));
     notes.extend(outcome.one_sided.clone());
@@ -70,11 +71,24 @@ fn use_of_target(outcome: &Outcome) -> Option<&'static str> {
             "The target rows are like the training rows in other proportions, so the features \
              were not aligned. Expect little gain."
         }
+        (Some(Difference::Unalignable), true) => {
+            "Aligning the features brought the target rows no nearer, so the training rows were \
+             only reweighted."
+        }
+        (Some(Difference::Unalignable), false) => {
+            "Aligning the features brought the target rows no nearer, so they were not used."
+        }
         (None, false) => {
             "Ridge regression cannot use target rows with a precomputed kernel; --method svm does."
         }
         (Some(Difference::Features), _) | (None, true) => return None,
     })
+}
+
+fn stray_rows(count: usize) -> Option<String> {
+    let rows = if count == 1 { "row was" } else { "rows were" };
+    (count > 0)
+        .then(|| format!("{count} target {rows} left out: all zeros, or far from the others."))
 }
 
 fn unused_options(given: &Options, problem: &Problem, used: &Options) -> Option<String> {

@@ -4,6 +4,7 @@ use tutelage_core::{Bags, Dense, Features, Result};
 use tutelage_eval::stratified_sample;
 use tutelage_linalg::{Kernel, dot};
 
+use crate::alignment::Alignment;
 use crate::calibration::softmax;
 use crate::problem::{Problem, select};
 use crate::scaling::Scaling;
@@ -33,6 +34,8 @@ pub(crate) enum Difference {
     Selection,
     /// The features themselves have changed.
     Features,
+    /// They differ in a way that aligning the domains does not lessen.
+    Unalignable,
 }
 
 /// The outcome of comparing the two samples in an RBF kernel's feature space.
@@ -95,6 +98,12 @@ impl Samples {
     /// The maximum mean discrepancy after `scale`, with a weight for every training row.
     pub(crate) fn mmd(&self, scale: Scale, weights: &[f64]) -> Result<f64> {
         Ok(self.kernels(scale)?.squared_mmd(&self.drawn(weights)).sqrt())
+    }
+
+    /// The maximum mean discrepancy that an alignment leaves.
+    pub(crate) fn mmd_under(&self, alignment: &Alignment) -> Result<f64> {
+        let kernels = Kernels::new(self, &alignment.source, &alignment.target)?;
+        Ok(kernels.squared_mmd(&self.drawn(&alignment.weights)).sqrt())
     }
 
     /// A weight for every training row that gives the classes the target's shares, once each

@@ -61,6 +61,39 @@ fn a_selection_of_the_training_domain_is_not_moved_across_the_boundary() {
 }
 
 #[test]
+fn stray_target_rows_are_counted_and_change_nothing() {
+    let web = WebSearch::generate(60, 12, 0);
+    let (clean, rows) = (fit(&aimed(&web, &web.target), &Options::default()), web.target.rows());
+    assert!(!has_note(&clean, "left out"));
+    let blank: fn(usize) -> f64 = |_| 0.0;
+    let unrelated = |at: usize| 20.0 * (at as f64).powi(2).sin();
+    for (count, value) in [(1, (|_| -9999.0) as fn(_) -> _), (20, blank), (rows / 4, unrelated)] {
+        let values = web.target.values().iter().copied().chain((0..count * 12).map(value));
+        let target = Dense::new(rows + count, 12, Vec::from_iter(values)).unwrap();
+        let trained = fit(&aimed(&web, &target), &Options::default());
+        assert!(has_note(&trained, &format!("{count} target row")), "{:?}", trained.report.notes);
+        assert_eq!(trained.classifier, clean.classifier);
+    }
+}
+
+#[test]
+fn an_alignment_that_brings_the_domains_no_nearer_is_dropped() {
+    // Both domains have far rows, so they are no strays. Standardising the target, which has more
+    // of them, would displace its other rows.
+    let [web, other] = halves(&WebSearch::generate(200, 12, 1));
+    let with_far_rows = |rows: &Dense<f64>, every: usize, far: f64| {
+        let offset = |row: usize| if row.is_multiple_of(every) { far } else { 0.0 };
+        table(&Dense::from_fn(rows.rows(), 12, |i, j| rows.row(i)[j] + offset(i)))
+    };
+    let mut data = TrainingData::new(with_far_rows(&web.features, 30, 30.0), labels(&web.truth));
+    let without = fit(&data, &Options::default());
+    data.target = Some(with_far_rows(&other.features, 5, -30.0));
+    let given = fit(&data, &Options::default());
+    assert!(has_note(&given, "no nearer"), "{:?}", given.report.notes);
+    assert_eq!(given.classifier, without.classifier);
+}
+
+#[test]
 fn guessed_labels_do_not_inflate_a_rare_class() {
     let web = WebSearch::generate(150, 12, 2);
     let thinned = |truth: &[&str]| -> Vec<usize> {
