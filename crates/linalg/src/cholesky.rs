@@ -73,7 +73,7 @@ impl Cholesky {
     }
 
     /// The diagonal of `A⁻¹`, at a sixth of the cost of all of it.
-    pub fn inverse_diagonal(&self) -> Vec<f64> {
+    pub(crate) fn inverse_diagonal(&self) -> Vec<f64> {
         let size = self.factor.rows();
         // Column `i` of `L⁻¹` is zero above row `i`, so only the trailing block matters.
         let of_columns = |columns: Range<usize>| {
@@ -89,11 +89,6 @@ impl Cholesky {
         };
         let blocks: Vec<_> = block_ranges(size, BLOCK).collect();
         blocks.into_par_iter().with_max_len(1).flat_map_iter(of_columns).collect()
-    }
-
-    /// `ln det A`.
-    pub fn log_determinant(&self) -> f64 {
-        (0..self.factor.rows()).map(|i| 2.0 * self.factor.row(i)[i].ln()).sum()
     }
 
     /// Gives the storage back, to hold the next matrix.

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use tutelage_core::{Dense, Error, Features, Result, ensure_non_negative, ensure_positive};
 
-use crate::{Basis, Real, column_means, column_variances, row_norm_squared, vectorized};
+use crate::rows::column_variances;
+use crate::{Basis, Real, column_means, row_norm_squared, vectorized};
 
 /// A positive semidefinite similarity between two rows.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,7 +80,7 @@ impl Kernel {
     }
 
     /// Refuses rows on which the kernel is not defined. `what` names them in the error.
-    pub fn ensure_defined(self, what: &str, rows: &Features) -> Result<()> {
+    pub(crate) fn ensure_defined(self, what: &str, rows: &Features) -> Result<()> {
         let is_negative = |&row: &usize| !rows.row(row).all(|value| value >= 0.0);
         if matches!(self, Self::Chi2 { .. })
             && let Some(row) = (0..rows.rows()).find(is_negative)

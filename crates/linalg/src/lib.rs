@@ -52,9 +52,7 @@ pub use kernel::Kernel;
 pub use product::{add_lower, mirror_lower, multiply, product, self_product, view, view_mut};
 pub use real::Real;
 pub use ridge::{Ridge, RidgeFit};
-pub use rows::{
-    column_means, column_variances, grain, row_axpy, row_dot, row_norm_squared, sum_terms,
-};
+pub use rows::{column_means, grain, row_axpy, row_dot, row_norm_squared, sum_terms};
 pub use samples::Samples;
 pub use simd::{axpy, dot, exp_in_place, vectorized};
 pub use stored::add_rows;

@@ -103,7 +103,7 @@ pub fn column_means(features: &Features) -> Vec<f64> {
 }
 
 /// The variance of each column about the given means, with the number of rows as the divisor.
-pub fn column_variances(features: &Features, means: &[f64]) -> Vec<f64> {
+pub(crate) fn column_variances(features: &Features, means: &[f64]) -> Vec<f64> {
     let (rows, columns) = (features.rows(), features.columns());
     // Counts of stored values follow the sums, to account for a sparse matrix's zeros.
     let add = |row, totals: &mut [f64]| {

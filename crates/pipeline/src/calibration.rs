@@ -6,6 +6,8 @@
 use tutelage_core::Dense;
 
 use crate::Probabilities;
+use crate::evaluation::mean;
+use crate::predictions::best;
 use crate::task::Task;
 
 /// The weight, in rows, of the belief that a classifier's own threshold and scale are right.
@@ -35,12 +37,14 @@ struct Draw<'a> {
 struct Likelihood<'a> {
     draws: Vec<Draw<'a>>,
     has_rest: bool,
-    /// The scores' root mean square.
+    /// The scores' mean and standard deviation.
+    centre: f64,
     unit: f64,
 }
 
 impl Calibration {
-    /// The fit of greatest likelihood. The threshold stays 0 unless it `may_move`.
+    /// The fit of greatest likelihood. Unless the threshold `may_move`, it stays 0 as long as no
+    /// other makes clearly fewer mistakes.
     pub(crate) fn fit(
         task: &Task,
         scores: &Dense<f64>,
@@ -51,11 +55,14 @@ impl Calibration {
         let likelihood = Likelihood::new(task, scores, truth, weights);
         let rests = likelihood.draws.iter().filter(|draw| draw.outcome.is_none()).count();
         let mut threshold = 0.0;
-        if may_move && rests.min(likelihood.draws.len() - rests) >= LEAST_EVIDENCE {
-            let [slope, offset] = likelihood.maximum(0.0, true);
+        if rests.min(likelihood.draws.len() - rests) >= LEAST_EVIDENCE {
+            let [slope, offset] = likelihood.maximum(likelihood.centre, true);
             let ends = (f64::INFINITY, f64::NEG_INFINITY);
             let (low, high) = scores.values().iter().fold(ends, |(a, b), &s| (a.min(s), b.max(s)));
-            threshold = (-offset / slope * likelihood.unit).clamp(low, high);
+            let fitted = (likelihood.centre - offset / slope * likelihood.unit).clamp(low, high);
+            if may_move || likelihood.is_better_than_zero(fitted) {
+                threshold = fitted;
+            }
         }
         Self { slope: likelihood.maximum(threshold, false)[0] / likelihood.unit, threshold }
     }
@@ -72,13 +79,24 @@ impl<'a> Likelihood<'a> {
             outcome: truth.iter().position(|&is_true| is_true),
             weight: weights[at * width / scores.columns()] / mean_weight,
         });
-        let square =
-            scores.values().iter().map(|s| s * s).sum::<f64>() / scores.values().len() as f64;
+        let centre = mean(scores.values().iter().copied()).unwrap_or_default();
+        let square = mean(scores.values().iter().map(|s| (s - centre).powi(2))).unwrap_or_default();
         Self {
             draws: draws.filter(|draw| has_rest || draw.outcome.is_some()).collect(),
             has_rest,
+            centre,
             unit: if square.is_normal() { square.sqrt() } else { 1.0 },
         }
+    }
+
+    /// A sign test, at two standard deviations, on the draws that the two thresholds decide apart.
+    fn is_better_than_zero(&self, threshold: f64) -> bool {
+        let gains = self.draws.iter().map(|Draw { scores, outcome, weight }| {
+            let winner = best(scores);
+            let is_right = |threshold| (scores[winner] > threshold).then_some(winner) == *outcome;
+            weight * (f64::from(is_right(threshold)) - f64::from(is_right(0.0)))
+        });
+        gains.clone().sum::<f64>() > 2.0 * gains.map(|gain| gain * gain).sum::<f64>().sqrt()
     }
 
     /// Newton's method on `[slope, offset]`, for log-odds `slope · (score − origin) / unit + offset`.
@@ -171,7 +189,13 @@ mod tests {
         let curve = |score: f64| 1.0 / (1.0 + (-5.0 * (score - 0.3)).exp());
         let Calibration { slope, threshold } = fit(curve, true);
         assert!((slope - 5.0).abs() < 0.1 && (threshold - 0.3).abs() < 0.01, "{slope} {threshold}");
-        assert_eq!(fit(curve, false).threshold, 0.0);
+    }
+
+    #[test]
+    fn a_trusted_threshold_moves_only_on_clear_evidence() {
+        let around = |middle: f64| move |score: f64| 1.0 / (1.0 + (-5.0 * (score - middle)).exp());
+        assert_eq!(fit(around(0.01), false).threshold, 0.0);
+        assert!((fit(around(0.4), false).threshold - 0.4).abs() < 0.01);
     }
 
     #[test]

@@ -3,13 +3,12 @@
 use tutelage_core::{Bags, Dense, Error, Features, Monitor, Result, ensure_count};
 use tutelage_eval::{Fold, Ranking, stratified_folds, stratified_sample};
 use tutelage_linalg::Expansion;
-use tutelage_linalg::dot;
 
 use crate::evaluation::mean;
 use crate::fit::{Fit, pooled};
 use crate::problem::{Problem, select};
 use crate::task::Task;
-use crate::{Columns, Validation};
+use crate::{Columns, Validation, reposts};
 
 /// The rows or bags that a sample keeps of even the rarest class.
 const LEAST_OF_A_CLASS: usize = 30;
@@ -98,7 +97,7 @@ impl<'a> HeldOut<'a> {
 }
 
 impl<'a> Splits<'a> {
-    /// Splits a sample of about `most` rows, keeping bags whole.
+    /// Splits a sample of about `most` rows, keeping bags whole and copies of a row together.
     pub(crate) fn new(
         problem: &'a Problem,
         validation: Option<&'a HeldOut>,
@@ -112,10 +111,13 @@ impl<'a> Splits<'a> {
             let folds = vec![Fold { train: sample.clone(), test: Vec::new() }];
             return Ok(Self { problem, validation, folds, rows: sample });
         }
-        let bags = problem.bags.as_ref().map(|bags| bags.select(&sample));
-        let units = bags.as_ref().map_or(sample.len(), |bags| bags.ids().len());
-        let count = if units <= FEW { 5 } else { 3 };
-        let mut folds = stratified_folds(&select(&strata, &sample), bags.as_ref(), count, seed)?;
+        let strata = select(&strata, &sample);
+        let groups = match &problem.bags {
+            Some(bags) => bags.select(&sample),
+            None => reposts::groups(&problem.features.select(&sample), &strata)?,
+        };
+        let count = if groups.ids().len() <= FEW { 5 } else { 3 };
+        let mut folds = stratified_folds(&strata, Some(&groups), count, seed)?;
         let places = folds.iter_mut().flat_map(|fold| fold.train.iter_mut().chain(&mut fold.test));
         places.for_each(|place| *place = sample[*place]);
         Ok(Self { problem, validation, folds, rows: sample })
@@ -171,6 +173,18 @@ impl Split<'_> {
 }
 
 impl Scored {
+    /// One classifier's scores as those of both labels, so that neither is favoured.
+    pub(crate) fn mirrored(&self) -> Self {
+        let rows = self.scores.rows();
+        Self {
+            scores: Dense::from_fn(rows, 2, |row, side| {
+                [1.0, -1.0][side] * self.scores.row(row)[0]
+            }),
+            truth: Dense::from_fn(rows, 2, |row, side| self.truth.row(row)[0] == (side == 0)),
+            weights: self.weights.clone(),
+        }
+    }
+
     /// The ranking of the `kept` rows, for each class that has rows on both sides among them.
     pub(crate) fn rankings(&self, kept: impl Fn(usize) -> bool) -> impl Iterator<Item = Ranking> {
         let rows: Vec<_> = (0..self.scores.rows()).filter(|&row| kept(row)).collect();
@@ -187,16 +201,11 @@ impl Scored {
         mean(self.rankings(kept).filter_map(|ranking| ranking.average_precision()))
     }
 
-    /// The correlation of the scores with the truth, which keeps rising once the ranking is perfect.
-    pub(crate) fn separation(&self) -> Option<f64> {
-        let centred = |values: Dense<f64>| {
-            let centre = mean(values.values().iter().copied()).unwrap_or_default();
-            values.map(|value| value - centre).into_values()
-        };
-        let (scores, truth) = (centred(self.scores.clone()), centred(self.truth.map(f64::from)));
-        let correlation =
-            dot(&scores, &truth) / (dot(&scores, &scores) * dot(&truth, &truth)).sqrt();
-        correlation.is_finite().then_some(correlation)
+    /// The mean squared hinge loss, which keeps falling once the ranking is perfect.
+    pub(crate) fn loss(&self) -> Option<f64> {
+        let pairs = self.scores.values().iter().zip(self.truth.values());
+        let margins = pairs.map(|(&score, &is_true)| if is_true { score } else { -score });
+        mean(margins.map(|margin| (1.0 - margin).max(0.0).powi(2)))
     }
 
     /// The average precision of all classes' scores for the `kept` rows, ranked together. Unlike

@@ -42,6 +42,7 @@ mod predictions;
 mod problem;
 mod regression;
 mod report;
+mod reposts;
 mod scaling;
 mod search;
 mod shift;

@@ -29,7 +29,7 @@ pub(crate) fn fit_each(
     let mut fits = Vec::new();
     for alike in candidates.chunk_by(|a, b| a.has_slack_function() == b.has_slack_function()) {
         let trainer = trainer(problem, space, weights, alike, monitor)?;
-        let settings = alike.iter().map(|candidate| settings(candidate, space));
+        let settings = alike.iter().map(|candidate| settings(problem, candidate, space));
         let settings = settings.collect::<Result<Vec<_>>>()?;
         let classes: Vec<_> = problem.classes().enumerate().collect();
         let by_class = trainer.side_by_side(&classes, |&(at, class)| {
@@ -86,7 +86,7 @@ fn trainer<'a>(
 }
 
 /// What the user set, and otherwise the defaults.
-fn settings(candidate: &Candidate, space: &Space) -> Result<Settings> {
+fn settings(problem: &Problem, candidate: &Candidate, space: &Space) -> Result<Settings> {
     let options = &candidate.options;
     let method = match candidate.method() {
         Method::Smil => mil::Method::Smil,
@@ -96,9 +96,10 @@ fn settings(candidate: &Candidate, space: &Space) -> Result<Settings> {
     };
     let usual = match options.is_paper() {
         true => Settings::paper(method),
-        false => {
-            Settings { costs: usual_costs(method, candidate, space)?, ..Settings::new(method) }
-        }
+        false => Settings {
+            costs: usual_costs(problem, method, candidate, space)?,
+            ..Settings::new(method)
+        },
     };
     Ok(Settings {
         costs: Costs {
@@ -120,12 +121,19 @@ fn settings(candidate: &Candidate, space: &Space) -> Result<Settings> {
 }
 
 /// Costs in the inverse of the kernels' variances, which frees them from the features' units.
-fn usual_costs(method: mil::Method, candidate: &Candidate, space: &Space) -> Result<Costs> {
+/// The weights' unit is divided out too.
+fn usual_costs(
+    problem: &Problem,
+    method: mil::Method,
+    candidate: &Candidate,
+    space: &Space,
+) -> Result<Costs> {
     let usual = Settings::new(method).costs;
     let variance = space.features.variance()?;
     let privileged = space.privileged.as_ref().filter(|_| candidate.has_slack_function());
     let privileged_variance = privileged.map_or(Ok(variance), |view| view.variance())?;
-    let c = candidate.options.c.unwrap_or(usual.c * candidate.cost / variance);
+    let c =
+        candidate.options.c.unwrap_or(usual.c * candidate.cost / variance / problem.mean_weight());
     Ok(Costs {
         c,
         c_privileged: usual.c_privileged * c,

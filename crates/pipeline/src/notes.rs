@@ -24,6 +24,7 @@ pub(crate) fn explain(
     notes.extend(stray_rows(outcome.strays));
     notes.extend(unused_options(options, problem, &outcome.fit.settings));
     notes.extend(rare_classes(problem));
+    notes.extend(assumed_positive(options, problem));
     notes.extend(outcome.one_sided.clone());
     if let Some(low_rank) = outcome.fit.low_rank.filter(|_| options.rank.is_none()) {
         notes.push(format!(
@@ -112,6 +113,20 @@ fn unused_options(given: &Options, problem: &Problem, used: &Options) -> Option<
         options.into_iter().filter(|option| option.1 && !option.2).map(|option| option.0).collect();
     (!idle.is_empty())
         .then(|| format!("This method, kernel and data have no use for {}.", idle.join(", ")))
+}
+
+/// Bags, and doubts about labels, treat the two labels differently. Of two numbers the greater is
+/// surely the positive, but words have only their spelling.
+fn assumed_positive(options: &Options, problem: &Problem) -> Option<String> {
+    let (positive, rest) = (&problem.task.classes[0], problem.task.rest.as_ref()?);
+    let has_quota = matches!(options.method(), Method::Smil | Method::MiSvm | Method::MilCpb);
+    let matters = has_quota || problem.bags.is_some() || problem.privileged.is_some();
+    (problem.task.is_pair() && matters && positive.parse::<f64>().is_err()).then(|| {
+        format!(
+            "{positive:?} was taken as the label that was searched for, and {rest:?} as the \
+             trusted background. If it is the other way round, add --positive {rest:?}."
+        )
+    })
 }
 
 fn rare_classes(problem: &Problem) -> Option<String> {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use tutelage_core::{Bags, Dense, Error, Features, Labels, Result, ensure_count};
 
+use crate::evaluation::mean;
 use crate::task::Task;
 use crate::text::tf_idf;
 use crate::{KernelKind, Options, Privileged, TrainingData, Weights};
@@ -130,6 +131,11 @@ impl<'a> Problem<'a> {
     /// Each row's weight.
     pub(crate) fn row_weights(&self) -> Vec<f64> {
         self.weights.clone().unwrap_or_else(|| vec![1.0; self.rows()])
+    }
+
+    /// The unit of the weights, which default costs are divided by.
+    pub(crate) fn mean_weight(&self) -> f64 {
+        mean(self.weights.iter().flatten().copied()).unwrap_or(1.0)
     }
 
     /// The number among the labels of each classifier's class.

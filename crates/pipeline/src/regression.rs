@@ -38,9 +38,8 @@ pub(crate) fn fit_each(
         space.target.as_ref().filter(|_| can_guess).map(|target| target_rows(space, target));
     let rows = guessed.map_or(Ok(source.view()), |target| stacked(source, &target))?;
     let gram = Ridge::gram(kernel, &rows, None, &space.gram, monitor)?;
-    let variance = space.features.variance()?;
-    let cost =
-        |candidate: &Candidate| candidate.options.c.unwrap_or(COST * candidate.cost / variance);
+    let unit = space.features.variance()? * problem.mean_weight();
+    let cost = |candidate: &Candidate| candidate.options.c.unwrap_or(COST * candidate.cost / unit);
     let is_adapted = rows.rows() > source.rows();
 
     let mut fits = Vec::new();

@@ -15,6 +15,8 @@ use crate::{Options, SearchReport, Trial, teacher};
 
 /// The training rows that a search uses, however many there are.
 const ROWS: usize = 2400;
+/// Scores this close to the best are as good.
+const TIE: f64 = 0.001;
 
 /// The candidates tried so far on one set of splits.
 pub(crate) struct Search<'a> {
@@ -108,15 +110,16 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// The position of the highest score. Of equals, the first that separates the labels best.
+    /// The position of the highest score or, among near equals, of the widest margins. A kernel
+    /// that is too sharp can rank well with scores so flat that no threshold holds.
     fn winner(&self) -> usize {
         let scores: Vec<_> = self.tried.iter().map(|tried| tried.score.unwrap_or(-1.0)).collect();
         let top = scores[best(&scores)];
-        let separation = |(tried, &score): (&Tried, &f64)| match score < top {
+        let merit = |(tried, &score): (&Tried, &f64)| match score < top - TIE {
             true => f64::NEG_INFINITY,
-            false => mean(tried.folds.iter().filter_map(Scored::separation)).unwrap_or(-1.0),
+            false => -mean(tried.folds.iter().filter_map(Scored::loss)).unwrap_or(f64::MAX),
         };
-        best(&self.tried.iter().zip(&scores).map(separation).collect::<Vec<_>>())
+        best(&self.tried.iter().zip(&scores).map(merit).collect::<Vec<_>>())
     }
 
     /// The best candidate so far. One must have been tried.
@@ -178,7 +181,9 @@ fn try_group(
     let attempt = |fit: &Option<Fit>| {
         let description = describe(fit.as_ref()?, split.training.bags.is_some());
         let scored = scored.next()?;
-        let measures = scored.measure(kept).zip(scored.pooled_measure(kept));
+        let mirrored = split.training.task.is_pair().then(|| scored.mirrored());
+        let judged = mirrored.as_ref().unwrap_or(&scored);
+        let measures = judged.measure(kept).zip(judged.pooled_measure(kept));
         let score = measures.map(|(by_class, pooled)| by_class.midpoint(pooled));
         Some(Attempt { description, score, scored })
     };

@@ -65,6 +65,11 @@ impl Task {
         })
     }
 
+    /// Whether it tells two labels apart, of which the user favoured neither.
+    pub(crate) fn is_pair(&self) -> bool {
+        self.rest.is_some() && !self.rest_is_open
+    }
+
     /// The labels that `scores` predict.
     pub(crate) fn decide(&self, scores: &Dense<f64>) -> Result<Labels> {
         let labels_of = |row| {

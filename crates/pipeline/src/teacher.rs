@@ -71,7 +71,8 @@ fn trust_of(
     let grams = grams.collect::<Result<Vec<_>>>()?;
     let judges = views.iter().zip(&grams).map(|(view, gram)| {
         let rows = view.present.clone().unwrap_or_else(|| (0..weights.len()).collect());
-        let ridge = Ridge::new(gram, select(weights, &rows), PENALTY * view.variance()?, monitor)?;
+        let unit = view.variance()? * weights.iter().sum::<f64>() / weights.len() as f64;
+        let ridge = Ridge::new(gram, select(weights, &rows), PENALTY * unit, monitor)?;
         Ok(Judge { ridge, rows })
     });
     let judges = judges.collect::<Result<Vec<_>>>()?;

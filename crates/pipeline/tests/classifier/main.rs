@@ -5,6 +5,7 @@ mod choice;
 mod faults;
 mod labels;
 mod noise;
+mod ordinary;
 mod refusals;
 mod resources;
 mod target;

@@ -5,7 +5,7 @@ use tutelage_linalg::dot;
 
 use super::{LONGEST_REACH, Scales, System};
 use crate::iterate::Iterate;
-use crate::problem::largest;
+use crate::problem::{difference, largest};
 use crate::{Problem, Residual, Status};
 
 /// The share of a ray's largest entry below which another counts as zero.
@@ -21,8 +21,6 @@ pub(super) fn find(
     after: &Iterate,
     residual: Residual,
 ) -> Option<Status> {
-    let difference =
-        |new: &[f64], old: &[f64]| new.iter().zip(old).map(|(a, b)| a - b).collect::<Vec<_>>();
     if residual.feasibility > Residual::FEASIBLE {
         let ray = difference(&after.multipliers, &before.multipliers);
         separates(problem, scales, &ray).then_some(Status::Infeasible)

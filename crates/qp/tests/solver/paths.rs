@@ -33,7 +33,8 @@ fn a_singular_problem_is_finished_by_newton_steps() {
 fn a_wide_sparse_factor_is_finished_without_a_matrix() {
     let mut case = Case::new(7, 2000, 3000, 2);
     // A few heavy columns that every row uses make coordinate descent crawl.
-    let weight = |i: usize, j: usize| if j < 4 { 30.0 } else { f64::from((i + j) % 401 == 0) };
+    let weight =
+        |i: usize, j: usize| if j < 4 { 30.0 } else { f64::from((i + j).is_multiple_of(401)) };
     case.factor = Dense::from_fn(2000, 3000, |i, j| case.factor.row(i)[j] * weight(i, j));
     case.lower.iter_mut().for_each(|lower| *lower = lower.max(-50.0));
     case.upper.iter_mut().for_each(|upper| *upper = upper.min(50.0));

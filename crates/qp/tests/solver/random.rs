@@ -93,15 +93,15 @@ impl Case {
         let (factor, x) = (&self.factor, &solution.x);
         let image: Vec<_> = (0..factor.columns()).map(|k| dot(&factor.column(k), x)).collect();
         let mut objective = 0.0;
-        for i in 0..x.len() {
+        for (i, &x) in x.iter().enumerate() {
             let bend = dot(factor.row(i), &image);
             let pull = dot(&self.equalities.column(i), &solution.multipliers);
             let slope = bend + self.linear[i] + pull;
-            assert!(self.lower[i] <= x[i] && x[i] <= self.upper[i]);
-            assert!(slope <= 1.01 * tolerance || x[i] == self.lower[i], "{i}: {slope}");
-            assert!(slope >= -1.01 * tolerance || x[i] == self.upper[i], "{i}: {slope}");
+            assert!(self.lower[i] <= x && x <= self.upper[i]);
+            assert!(slope <= 1.01 * tolerance || x == self.lower[i], "{i}: {slope}");
+            assert!(slope >= -1.01 * tolerance || x == self.upper[i], "{i}: {slope}");
             assert!((slope - solution.bound_multipliers[i]).abs() <= 0.1 * tolerance);
-            objective += x[i] * (bend / 2.0 + self.linear[i]);
+            objective += x * (bend / 2.0 + self.linear[i]);
         }
         for (k, total) in self.totals.iter().enumerate() {
             let row = self.equalities.row(k);
