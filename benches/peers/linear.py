@@ -17,9 +17,9 @@ if __name__ == "__main__":
     theirs = peer.score(test, truth[rows:])
 
     hints = (harness.rng.normal(size=(rows, 10)) + (y != truth[:rows])[:, None]) / np.sqrt(10)
-    for extra in {}, {"privileged": hints, "privileged_rows": "positive"}:
-        settings = {"preset": "paper", "method": "svm", "kernel": "linear", "c": 1}
-        seconds, report = train(features=X, labels=y, **settings, **extra)
+    # The published pSVM+ has the optimum w = 0 on so many rows, so it runs at our defaults.
+    for settings in {"preset": "paper"}, {"privileged": hints}:
+        seconds, report = train(features=X, labels=y, method="svm", kernel="linear", **settings)
         results = accuracies(theirs, accuracy(features=test, labels=truth[rows:]))
         work = f"Linear {report['method']}, {rows:,} × {COLUMNS}"
         record(work, named("LIBLINEAR's SVM", "scikit-learn"), peer_seconds, seconds, results)

@@ -96,7 +96,8 @@ pub struct Settings {
     /// The largest violation of the optimality conditions, in margin units, as LIBSVM measures
     /// it. Where the training scores span less than 1, it shrinks in proportion.
     pub tolerance: f64,
-    /// Keeps sMIL's margin and threshold, and MIL-CPB's classifier, exactly as published.
+    /// Keeps the slack function, sMIL's margin and threshold, and MIL-CPB's classifier exactly as
+    /// published.
     pub paper: bool,
 }
 

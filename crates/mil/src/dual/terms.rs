@@ -8,6 +8,10 @@ use crate::hessian::{DualHessian, Privileged};
 use crate::task::Task;
 use crate::{Costs, Method, PrivilegedRows};
 
+/// The cost of a slack beyond the predicted one, relative to `C₁`. As published there is none, so
+/// the slack function must cover the worst row, and with many rows the classifier shrinks to zero.
+const ESCAPE_COST: f64 = 3.0;
+
 /// Everything in the dual but the labels.
 pub(super) struct Terms<'a> {
     pub(super) hessian: DualHessian<'a>,
@@ -61,9 +65,11 @@ impl<'a> Terms<'a> {
         let mut upper = vec![f64::INFINITY; size];
         (0..count).for_each(|j| (linear[j], upper[j]) = (-margins[j], c * weights[j]));
         if let Some(privileged) = &hessian.privileged {
+            let escape = if task.settings.paper { f64::INFINITY } else { ESCAPE_COST };
             let mut row = vec![0.0; size];
             for (beta, &j) in (count..).zip(&privileged.samples) {
-                (upper[j], lower[beta]) = (f64::INFINITY, -c_privileged * weights[j]);
+                lower[beta] = -c_privileged * weights[j];
+                upper[j] = escape * c_privileged * weights[j];
                 (row[j], row[beta]) = (1.0, 1.0);
             }
             equalities.push(row);

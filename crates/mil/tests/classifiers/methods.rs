@@ -124,3 +124,12 @@ fn identical_rows_give_a_constant_classifier() {
         }
     }
 }
+
+#[test]
+fn a_slack_function_that_cannot_cover_every_row_leaves_a_useful_classifier() {
+    let search = Search::new(11, 3000, 3000);
+    let data = search.data((true, false));
+    let (_, scores) = fit(&data, &linear(), &Settings::new(Method::Svm), &search.frames);
+    let is_right = |&row: &usize| (scores[row] > 0.0) == (row < 3000 && row % 4 != 3);
+    assert!((0..6000).filter(is_right).count() > 5000);
+}
