@@ -10,7 +10,7 @@ use crate::{Costs, Method, PrivilegedRows};
 
 /// The cost of a slack beyond the predicted one, relative to `C₁`. As published there is none, so
 /// the slack function must cover the worst row, and with many rows the classifier shrinks to zero.
-const ESCAPE_COST: f64 = 3.0;
+const ESCAPE_COST: f64 = 1.5;
 
 /// Everything in the dual but the labels.
 pub(super) struct Terms<'a> {
