@@ -8,7 +8,7 @@ use crate::evaluation::mean;
 use crate::fit::{Fit, pooled};
 use crate::problem::{Problem, select};
 use crate::task::Task;
-use crate::{Columns, Validation, reposts};
+use crate::{Columns, TrainingData, Validation, reposts};
 
 /// The rows or bags that a sample keeps of even the rarest class.
 const LEAST_OF_A_CLASS: usize = 30;
@@ -52,9 +52,13 @@ pub(crate) struct Scored {
 }
 
 impl<'a> HeldOut<'a> {
-    /// Checks a user's validation rows.
-    pub(crate) fn new(validation: &'a Validation, columns: &Columns, task: &Task) -> Result<Self> {
-        let Validation { features, labels, bags } = validation;
+    /// Checks the user's validation rows, if there are any.
+    pub(crate) fn given(
+        data: &'a TrainingData,
+        columns: &Columns,
+        task: &Task,
+    ) -> Result<Option<Self>> {
+        let Some(Validation { features, labels, bags }) = &data.validation else { return Ok(None) };
         let features = features.aligned("validation features", columns)?;
         features.ensure_finite("validation features")?;
         ensure_count("validation labels, one for each row", labels.rows(), features.rows())?;
@@ -66,7 +70,7 @@ impl<'a> HeldOut<'a> {
                 task.classes[0]
             )));
         }
-        Ok(Self { features, bags: bags.clone(), weights: vec![1.0; truth.rows()], truth })
+        Ok(Some(Self { features, bags: bags.clone(), weights: vec![1.0; truth.rows()], truth }))
     }
 
     fn of(problem: &Problem, rows: &[usize]) -> Result<Self> {

@@ -75,11 +75,7 @@ fn run(
     monitor: &Monitor,
 ) -> Result<Trained> {
     let (problem, columns) = (Problem::new(data, options)?, data.features.columns()?);
-    let validation = data
-        .validation
-        .as_ref()
-        .map(|rows| HeldOut::new(rows, &columns, &problem.task))
-        .transpose()?;
+    let validation = HeldOut::given(data, &columns, &problem.task)?;
     let job = Job { options, grid, validation: validation.as_ref(), calibrates: true };
     let outcome = job.run(&problem, monitor)?;
 

@@ -29,11 +29,7 @@ const ROWS: usize = 4000;
 pub fn compare(data: &TrainingData, options: &Options, monitor: &Monitor) -> Result<Comparison> {
     let options = &options.checked()?;
     let (problem, columns) = (Problem::new(data, options)?, data.features.columns()?);
-    let test = data
-        .validation
-        .as_ref()
-        .map(|rows| HeldOut::new(rows, &columns, &problem.task))
-        .transpose()?;
+    let test = HeldOut::given(data, &columns, &problem.task)?;
     let splits = Splits::new(&problem, test.as_ref(), ROWS, options.seed)?;
     let plan = plan(&problem, options);
     let quiet = monitor.silent();
