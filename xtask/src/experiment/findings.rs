@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::{Map, Value};
 use tutelage_io::write_atomically;
-use tutelage_pipeline::Chart;
+use tutelage_report::Chart;
 
 use super::journal::Steps;
 use super::{Experiment, Run, Table};

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 use tutelage_eval::Interval;
-use tutelage_pipeline::{Chart, Series};
+use tutelage_report::{Chart, Series};
 
 /// Rows and columns stand in the order in which they first got a cell.
 #[derive(Debug, Serialize)]

@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tutelage_linalg::dot;
-use tutelage_pipeline::{Chart, Series};
 use tutelage_qp::{Dense, DenseHessian, Problem, Solver, Status};
+use tutelage_report::{Chart, Series};
 
 use crate::experiment::{Experiment, Findings, Run, Table};
 

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use tutelage_core::{Bags, Monitor};
 use tutelage_eval::{Ranking, accuracy, stratified_folds};
-use tutelage_pipeline::{Chart, Method, Options, Series, TrainingData, train};
+use tutelage_pipeline::{Method, Options, TrainingData, train};
+use tutelage_report::{Chart, Series};
 
 use super::{Chosen, Samples};
 use crate::experiment::{Experiment, Findings, Run, Table};

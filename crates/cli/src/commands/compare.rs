@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use tutelage_io::write_atomically;
 use tutelage_pipeline::{Comparison, Entry, Verdict, compare};
+use tutelage_report::comparison_page;
 
 use super::settings::Settings;
 use super::training_data::DataArguments;
@@ -30,7 +31,7 @@ impl Compare {
         let (data, options) = (self.data.load(console)?.data, self.settings.into_options(seed));
         let comparison = console.watch(|monitor| compare(&data, &options, monitor))?;
         if let Some(path) = &self.report {
-            write_atomically(path, |out| out.write_all(comparison.html().as_bytes()))?;
+            write_atomically(path, |out| out.write_all(comparison_page(&comparison).as_bytes()))?;
         }
         console.result(&comparison, |out| write_comparison(out, &comparison))
     }

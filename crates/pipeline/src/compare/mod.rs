@@ -1,6 +1,5 @@
 //! Whether the methods, the privileged view and the target rows help on a user's own data.
 
-mod page;
 mod plan;
 mod report;
 mod run;

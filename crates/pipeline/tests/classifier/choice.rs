@@ -54,10 +54,7 @@ fn a_users_grid_is_judged_on_the_validation_rows() {
 
 #[test]
 fn a_comparison_tells_real_captions_from_shuffled_ones() {
-    let mut web = WebSearch::generate(200, 12, 2);
-    let marked =
-        |label: &mut &str| *label = if *label == "birthday" { "<b>irthday" } else { *label };
-    web.queries.iter_mut().chain(&mut web.truth).for_each(marked);
+    let web = WebSearch::generate(200, 12, 2);
     let [web, clean] = halves(&web);
     let mut data = captioned(&web);
     data.validation = Some(Validation {
@@ -72,8 +69,6 @@ fn a_comparison_tells_real_captions_from_shuffled_ones() {
     assert_eq!((svm.verdict, real.verdict), (Verdict::Baseline, Verdict::Better));
     assert!((real.difference.mean - (real.score - svm.score)).abs() < 1e-12);
     assert!(real.score > entry("teacher + privileged, shuffled").score);
-    let page = comparison.html();
-    assert!(page.contains("&lt;b&gt;irthday") && !page.contains("<b>"));
 }
 
 #[test]

@@ -10,7 +10,8 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use serde_json::json;
 use tutelage_pipeline::dictionary::{Options, Trained};
-use tutelage_pipeline::{Chart, Preset, Scale, Series};
+use tutelage_pipeline::{Preset, Scale};
+use tutelage_report::{Chart, Series};
 
 use self::task::{Task, Tree};
 use crate::experiment::{Experiment, Findings, Run, Table};

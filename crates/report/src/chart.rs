@@ -17,7 +17,7 @@ const LINE: f64 = 18.0;
 /// Lines on one pair of axes, which fit themselves to the points.
 ///
 /// ```
-/// use tutelage_pipeline::{Chart, Series};
+/// use tutelage_report::{Chart, Series};
 ///
 /// let chart = Chart {
 ///     title: "Convergence".into(),
@@ -40,7 +40,7 @@ pub struct Chart {
 }
 
 /// One line of a [`Chart`].
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Series {
     /// Its entry in the legend.
     pub name: String,

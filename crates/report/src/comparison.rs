@@ -1,20 +1,26 @@
 //! A comparison as one self-contained web page.
 
 use html_escape::encode_text;
+use tutelage_pipeline::{Comparison, Entry, Verdict};
 
-use crate::plot::Axis;
-use crate::{Chart, Comparison, Entry, Series, Verdict};
+use crate::chart::{Axis, Chart, Series};
 
 /// The width of the bar that shows an interval.
 const BAR: f64 = 200.0;
 
-impl Comparison {
-    /// The table, the findings and the charts, as HTML that needs no other file and no script.
-    pub fn html(&self) -> String {
+/// The table, the findings and the charts, as HTML that needs no other file and no script.
+pub fn comparison_page(comparison: &Comparison) -> String {
+    Page(comparison).html()
+}
+
+struct Page<'a>(&'a Comparison);
+
+impl Page<'_> {
+    fn html(&self) -> String {
         let style = include_str!("page.css");
-        let (measure, tested_on) = (encode_text(&self.measure), encode_text(&self.tested_on));
+        let (measure, tested_on) = (encode_text(&self.0.measure), encode_text(&self.0.tested_on));
         let notes: String =
-            self.notes.iter().map(|note| format!("<li>{}</li>\n", encode_text(note))).collect();
+            self.0.notes.iter().map(|note| format!("<li>{}</li>\n", encode_text(note))).collect();
         let (rows, curves) = (self.rows(), self.curves().svg());
         let traces: String = self.traces().map(|chart| chart.svg()).collect();
         format!(
@@ -45,14 +51,14 @@ once has one point. Outside the preset, mil-cpb ends with a classifier of anothe
 
     /// The entries of each method.
     fn families(&self) -> impl Iterator<Item = &[Entry]> {
-        self.entries.chunk_by(|a, b| a.method == b.method)
+        self.0.entries.chunk_by(|a, b| a.method == b.method)
     }
 
     fn rows(&self) -> String {
         let ends =
-            self.entries.iter().flat_map(|entry| [entry.difference.low, entry.difference.high]);
+            self.0.entries.iter().flat_map(|entry| [entry.difference.low, entry.difference.high]);
         let axis = Axis::new(ends, (4.0, BAR - 4.0));
-        let top = best(&self.entries).map(|entry| entry.score);
+        let top = best(&self.0.entries).map(|entry| entry.score);
         let row = |(at, entry): (usize, &Entry)| {
             let Entry { name, score, difference, verdict, .. } = entry;
             let ends = [difference.mean, difference.low, difference.high];
@@ -89,7 +95,7 @@ once has one point. Outside the preset, mil-cpb ends with a classifier of anothe
             title: "The plain SVM, and each method at its best".into(),
             x_label: "Recall".into(),
             y_label: "Mean precision".into(),
-            series: self.entries.first().into_iter().chain(others).map(series).collect(),
+            series: self.0.entries.first().into_iter().chain(others).map(series).collect(),
         }
     }
 
