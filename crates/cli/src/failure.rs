@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Command, CommandFactory};
+use tutelage_core::Spelling;
 
 use crate::Cli;
 use crate::layout::printable;
@@ -31,8 +32,14 @@ pub(crate) fn report(error: &anyhow::Error) -> ExitCode {
         }
         _ => "",
     };
+    let message = match error.downcast_ref::<tutelage_core::Error>() {
+        Some(cause) => {
+            format!("{error:#}").replace(&cause.to_string(), &cause.worded(Spelling::Flag))
+        }
+        None => format!("{error:#}"),
+    };
     // If this fails too, there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "error: {dashes}{}", printable(&format!("{error:#}")));
+    let _ = writeln!(io::stderr(), "error: {dashes}{}", printable(&message));
     let is_bad_input = of_files.is_some_and(tutelage_io::Error::is_bad_input)
         || error.downcast_ref().is_some_and(tutelage_core::Error::is_bad_input);
     if is_bad_input { BAD_INPUT.into() } else { ExitCode::FAILURE }

@@ -1,6 +1,6 @@
 //! Why a call failed.
 
-use crate::Memory;
+use crate::{Memory, Remedy, Spelling};
 
 /// The result of a call that can refuse its input.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -45,7 +45,7 @@ pub enum Error {
     #[error("{0}")]
     Data(String),
     /// The job does not fit in the memory allowed.
-    #[error("{what} needs {needed} of memory but may use {allowed}; {remedy}")]
+    #[error("{}", self.worded(Spelling::Field))]
     TooLarge {
         /// What does not fit.
         what: String,
@@ -53,8 +53,16 @@ pub enum Error {
         needed: Memory,
         /// The bound in force.
         allowed: Memory,
-        /// The setting that helps.
-        remedy: &'static str,
+        /// The settings that help.
+        remedies: &'static [Remedy],
+    },
+    /// The settings are in range, but do not work on these data.
+    #[error("{}", self.worded(Spelling::Field))]
+    Unworkable {
+        /// What went wrong.
+        cause: String,
+        /// The settings that help.
+        remedies: &'static [Remedy],
     },
     /// A solver stopped short of its tolerance.
     #[error("{0}")]
@@ -71,6 +79,18 @@ impl Error {
     /// An [`Error::Setting`].
     pub fn setting(name: &'static str, requirement: &'static str, value: impl ToString) -> Self {
         Self::Setting { name, requirement, value: value.to_string() }
+    }
+
+    /// The message, with the settings in its remedies spelled as a front's users write them.
+    pub fn worded(&self, spelling: Spelling) -> String {
+        let (cause, remedies) = match self {
+            Self::TooLarge { what, needed, allowed, remedies } => {
+                (&format!("{what} needs {needed} of memory but may use {allowed}"), remedies)
+            }
+            Self::Unworkable { cause, remedies } => (cause, remedies),
+            other => return other.to_string(),
+        };
+        format!("{cause}; {}", Remedy::worded(remedies, spelling))
     }
 
     /// Whether other data or settings, rather than another attempt, are the cure.

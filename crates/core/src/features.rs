@@ -1,6 +1,7 @@
 //! A matrix of samples, in whichever storage it came.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -124,6 +125,22 @@ impl<'a> Features<'a> {
             Self::F64(matrix) => matrix.select(rows).into(),
             Self::Sparse(matrix) => matrix.select(rows.iter().copied()).into(),
         }
+    }
+
+    /// A copy of the given columns, which are distinct, in the given order.
+    pub fn select_columns(&self, columns: &[usize]) -> Result<Features<'static>> {
+        fn dense<T: Copy>(matrix: &Dense<T>, columns: &[usize]) -> Dense<'static, T> {
+            Dense::from_fn(matrix.rows(), columns.len(), |row, at| matrix.row(row)[columns[at]])
+        }
+        Ok(match self {
+            Self::F32(matrix) => dense(matrix, columns).into(),
+            Self::F64(matrix) => dense(matrix, columns).into(),
+            Self::Sparse(matrix) => {
+                let moved: &HashMap<_, _> = &columns.iter().map(|&c| c as u32).zip(0..).collect();
+                let row = |row| matrix.entries(row).filter_map(|(j, x)| Some((*moved.get(&j)?, x)));
+                Sparse::from_rows(columns.len(), (0..matrix.rows()).map(row))?.into()
+            }
+        })
     }
 
     /// The same matrix, with nothing borrowed.

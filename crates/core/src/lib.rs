@@ -16,12 +16,14 @@
 //! ```
 
 mod bags;
+mod choice;
 mod dense;
 mod error;
 mod features;
 mod labels;
 mod memory;
 mod monitor;
+mod remedy;
 mod source;
 mod sparse;
 mod tree;
@@ -33,6 +35,7 @@ pub use features::{Features, Row};
 pub use labels::{Labels, canonical_label};
 pub use memory::Memory;
 pub use monitor::{Monitor, Progress};
+pub use remedy::{Remedy, Spelling};
 pub use source::{RowSource, block_ranges};
 pub use sparse::Sparse;
 pub use tree::{ClassTree, TreeLink};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{Error, Result};
+use crate::{Error, Remedy, Result};
 
 const UNITS: [&str; 5] = ["", "K", "M", "G", "T"];
 
@@ -17,12 +17,12 @@ impl Memory {
         Self(count.saturating_mul(1 << 20))
     }
 
-    /// Refuses a job that needs more than this amount, naming it and the setting that helps.
-    pub fn ensure_fits(self, what: &str, bytes: usize, remedy: &'static str) -> Result<()> {
+    /// Refuses a job that needs more than this amount, naming it and the settings that help.
+    pub fn ensure_fits(self, what: &str, bytes: usize, remedies: &'static [Remedy]) -> Result<()> {
         if bytes <= self.0 {
             return Ok(());
         }
-        Err(Error::TooLarge { what: what.into(), needed: Self(bytes), allowed: self, remedy })
+        Err(Error::TooLarge { what: what.into(), needed: Self(bytes), allowed: self, remedies })
     }
 }
 

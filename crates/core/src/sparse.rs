@@ -94,6 +94,11 @@ impl Sparse {
         ordered
     }
 
+    /// The `offsets` and `indices` that [`new`](Self::new) takes.
+    pub fn structure(&self) -> (&[usize], &[u32]) {
+        (&self.offsets, &self.indices)
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.offsets.len() - 1

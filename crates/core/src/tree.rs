@@ -172,6 +172,11 @@ impl ClassTree {
         &self.nodes[node].name
     }
 
+    /// The id by which labels may also name a node.
+    pub fn id(&self, node: usize) -> Option<&str> {
+        self.nodes[node].id.as_deref()
+    }
+
     /// A node's parent. The root is its own.
     pub fn parent(&self, node: usize) -> usize {
         self.nodes[node].parent

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use tutelage_core::{
-    ClassTree, Dense, Error, Labels, Memory, Monitor, Result, block_ranges, ensure_count,
+    ClassTree, Dense, Error, Labels, Memory, Monitor, Remedy, Result, block_ranges, ensure_count,
 };
 
 use crate::classes::Classes;
@@ -101,11 +101,12 @@ impl<'a> TrainingSet<'a> {
         ];
         let fixed = bytes.iter().sum::<f64>() as usize;
         let per_row = 8 * row_size + 16 * atoms * views + 12 * landmarks;
-        let remedy = "raise the memory, or use fewer atoms or landmarks";
+        let remedies =
+            &[Remedy::Raise("memory"), Remedy::Lower("atoms"), Remedy::Lower("landmarks")];
         self.memory.ensure_fits(
             "training",
             fixed.saturating_add(BLOCK_ROWS.0 * per_row),
-            remedy,
+            remedies,
         )?;
         Ok(((self.memory.0 - fixed) / per_row).min(BLOCK_ROWS.1))
     }

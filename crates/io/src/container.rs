@@ -63,27 +63,54 @@ pub fn encode_model(out: impl Write, version: u32, model: &impl Serialize) -> io
     out.write_all(&checksum.finalize().to_le_bytes())
 }
 
-/// Loads a model that was saved under `version`, and refuses a damaged or newer one.
-pub fn load_model<T: DeserializeOwned>(path: &Path, version: u32, limit: Memory) -> Result<T> {
-    in_file(path.display(), || decode(&read_bytes(path, Limit(limit))?, version))
+/// The intact contents of a model file.
+#[derive(Clone, Copy, Debug)]
+pub struct Payload<'a> {
+    /// The format that it was saved under.
+    pub version: u32,
+    bytes: &'a [u8],
 }
 
-/// As [`load_model`], from a file's bytes.
-pub fn decode_model<T: DeserializeOwned>(bytes: &[u8], version: u32) -> Result<T> {
-    in_file("the model's bytes", || decode(bytes, version))
-}
-
-fn decode<T: DeserializeOwned>(bytes: &[u8], version: u32) -> Parsed<T> {
-    // Bincode allocates whatever its input claims, so it sees only bytes that are intact.
-    let payload = payload(bytes, version)?;
-    match bincode::serde::decode_from_slice(payload, fixed_width()) {
-        Ok((model, used)) if used == payload.len() => Ok(model),
-        Ok(_) => refuse!("the model is not valid: it ends early"),
-        Err(cause) => refuse!("the model is not valid: {cause}"),
+impl Payload<'_> {
+    /// The contents as `T`, which must be the layout of [`version`](Self::version).
+    pub fn decode<T: DeserializeOwned>(self) -> tutelage_core::Result<T> {
+        // Bincode allocates whatever its input claims, so it sees only bytes that are intact.
+        match bincode::serde::decode_from_slice(self.bytes, fixed_width()) {
+            Ok((model, used)) if used == self.bytes.len() => Ok(model),
+            Ok(_) => Err(tutelage_core::Error::Data("it ends early".into())),
+            Err(cause) => Err(tutelage_core::Error::Data(cause.to_string())),
+        }
     }
 }
 
-fn payload(bytes: &[u8], version: u32) -> Parsed<&[u8]> {
+/// Reads a model file for `open`, and refuses one that is damaged or of a format after `newest`.
+pub fn load_model<T>(
+    path: &Path,
+    newest: u32,
+    limit: Memory,
+    open: impl FnOnce(Payload) -> tutelage_core::Result<T>,
+) -> Result<T> {
+    in_file(path.display(), || decode(&read_bytes(path, Limit(limit))?, newest, open))
+}
+
+/// As [`load_model`], from a file's bytes.
+pub fn decode_model<T>(
+    bytes: &[u8],
+    newest: u32,
+    open: impl FnOnce(Payload) -> tutelage_core::Result<T>,
+) -> Result<T> {
+    in_file("the model's bytes", || decode(bytes, newest, open))
+}
+
+fn decode<T>(
+    bytes: &[u8],
+    newest: u32,
+    open: impl FnOnce(Payload) -> tutelage_core::Result<T>,
+) -> Parsed<T> {
+    open(payload(bytes, newest)?).map_err(|cause| fault!("the model is not valid: {cause}"))
+}
+
+fn payload(bytes: &[u8], newest: u32) -> Parsed<Payload<'_>> {
     let cut_short = || fault!("the model is damaged: it is cut short, or has bytes added");
     let rest = bytes.strip_prefix(MAGIC).ok_or_else(|| fault!("it is not a tutelage model"))?;
     let (&saved_version, rest) = rest.split_first_chunk().ok_or_else(cut_short)?;
@@ -91,18 +118,18 @@ fn payload(bytes: &[u8], version: u32) -> Parsed<&[u8]> {
     let (payload, &length) = rest.split_last_chunk().ok_or_else(cut_short)?;
     let covered = &bytes[..MAGIC.len() + saved_version.len() + payload.len()];
     let saved_version = u32::from_le_bytes(saved_version);
-    if saved_version > version {
+    if saved_version > newest {
         refuse!(
-            "the model has format {saved_version}, from a newer tutelage; this one reads {version}"
+            "the model has format {saved_version}, from a newer tutelage; this one reads {newest}"
         );
     }
     if u64::from_le_bytes(length) != covered.len() as u64 {
         return Err(cut_short());
     }
-    if u32::from_le_bytes(checksum) != crc32fast::hash(covered) || saved_version != version {
+    if u32::from_le_bytes(checksum) != crc32fast::hash(covered) {
         refuse!("the model is damaged: its checksum does not match");
     }
-    Ok(payload)
+    Ok(Payload { version: saved_version, bytes: payload })
 }
 
 /// Whether `path` is a regular file that starts as a model does.

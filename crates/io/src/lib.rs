@@ -41,7 +41,7 @@ mod write;
 
 pub use array_path::ArrayPath;
 pub use columns::{Columns, Matrix};
-pub use container::{decode_model, encode_model, is_model, load_model, save_model};
+pub use container::{Payload, decode_model, encode_model, is_model, load_model, save_model};
 pub use describe::{Description, Item, describe};
 pub use error::{Error, Result};
 pub use reader::{Reader, RowSet, read_array};

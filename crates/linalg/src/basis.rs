@@ -17,7 +17,9 @@ pub(crate) struct Basis<'a> {
     points: Features<'a>,
     /// For a precomputed kernel, the column of a row that holds its value at each point.
     positions: Vec<usize>,
+    #[serde(skip)]
     centre: Vec<(u32, f64)>,
+    #[serde(skip)]
     is_sparse: bool,
 }
 
@@ -33,16 +35,18 @@ impl<'a> Basis<'a> {
             _ => Vec::new(),
         };
         let basis = Self { kernel, points, positions, centre, is_sparse };
-        basis.validate()?;
-        Ok(basis)
+        basis.validate().map(|()| basis)
     }
 
-    /// Refuses parts that do not belong together, as those from a damaged file may not.
-    pub(crate) fn validate(&self) -> Result<()> {
-        self.kernel.validate()?;
-        let centred = self.centre.iter().map(|entry| entry.0 as usize);
-        let is_inside = centred.chain(self.positions.iter().copied()).all(|j| j < self.columns());
-        if is_inside && !(self.is_sparse && self.is_precomputed()) {
+    /// The functions that read the given `positions` of a precomputed kernel's rows.
+    pub(crate) fn precomputed(columns: usize, positions: Vec<usize>) -> Result<Self> {
+        let points = Features::dense(0, columns, Vec::new())?;
+        let basis = Self { positions, ..Self::new(Kernel::Precomputed, points)? };
+        basis.validate().map(|()| basis)
+    }
+
+    fn validate(&self) -> Result<()> {
+        if self.positions.iter().all(|&position| position < self.columns()) {
             return Ok(());
         }
         Err(Error::Data(format!("the kernel needs more than its {} columns", self.columns())))
@@ -54,6 +58,10 @@ impl<'a> Basis<'a> {
 
     pub(crate) fn points(&self) -> &Features<'a> {
         &self.points
+    }
+
+    pub(crate) fn positions(&self) -> &[usize] {
+        &self.positions
     }
 
     /// The number of functions.

@@ -2,7 +2,7 @@
 
 use faer::MatMut;
 use rayon::prelude::*;
-use tutelage_core::{Dense, Memory, Result};
+use tutelage_core::{Dense, Memory, Remedy, Result};
 
 use crate::pages::Pages;
 use crate::pooled::Pooled;
@@ -55,8 +55,8 @@ impl<'a> RowCache<'a> {
     ) -> Result<Self> {
         let (count, basis) = (groups.count(), gram.basis());
         let row_bytes = count.max(1) * size_of::<f64>();
-        let remedy = "raise --memory, or approximate with --rank";
-        memory.ensure_fits("the kernel cache", FEWEST_SLOTS.min(count) * row_bytes, remedy)?;
+        let remedies = &[Remedy::Raise("memory"), Remedy::Set("rank")];
+        memory.ensure_fits("the kernel cache", FEWEST_SLOTS.min(count) * row_bytes, remedies)?;
         let copy_bytes = basis.len() * basis.columns() * size_of::<f32>();
         let may_be_rough = allowed > 0.0 && gram.is_on_demand() && copy_bytes <= memory.0 / 2;
         let rough = may_be_rough.then(|| basis.rough()).flatten().filter(|r| r.noise() <= allowed);

@@ -35,21 +35,60 @@ impl TryFrom<Unchecked> for Expansion {
     }
 }
 
+/// What the weights of an [`Expansion`] multiply.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Support<'a> {
+    /// A row's own columns, as with a linear kernel.
+    Columns,
+    /// The kernel between a row and each of these points.
+    Points(Kernel, &'a Features<'a>),
+    /// Some values of a precomputed kernel's row.
+    Precomputed {
+        /// The width of such a row.
+        columns: usize,
+        /// The columns that are read.
+        positions: Vec<usize>,
+    },
+}
+
 impl Expansion {
     pub(crate) fn new(
         basis: Option<Basis<'static>>,
         weights: Dense<'static, f64>,
         biases: Vec<f64>,
     ) -> Result<Self> {
+        // Whatever else a basis knows is derived anew, so that a saved copy gives the same bits.
+        Self::from_parts(support_of(basis.as_ref()), weights, biases)
+    }
+
+    /// Functions with a row of `weights` and a bias each. Refuses parts that do not go together.
+    pub fn from_parts(
+        support: Support,
+        weights: Dense<'static, f64>,
+        biases: Vec<f64>,
+    ) -> Result<Self> {
+        let basis = match support {
+            Support::Columns => None,
+            Support::Points(kernel, points) => {
+                Some(Basis::new(kernel, points.view().into_owned())?)
+            }
+            Support::Precomputed { columns, positions } => {
+                Some(Basis::precomputed(columns, positions)?)
+            }
+        };
         ensure_count("biases", biases.len(), weights.rows())?;
         if let Some(basis) = &basis {
-            basis.validate()?;
             ensure_count("weights of a function", weights.columns(), basis.len())?;
         }
         if !weights.values().iter().chain(&biases).all(|value| value.is_finite()) {
             return Err(Error::Data("a fitted weight is not finite; scale the features".into()));
         }
         Ok(Self { basis, weights, biases })
+    }
+
+    /// What the weights multiply.
+    pub fn support(&self) -> Support<'_> {
+        support_of(self.basis.as_ref())
     }
 
     /// The kernel.
@@ -131,6 +170,16 @@ impl Expansion {
                 at / sums.columns() + 1
             ))),
         }
+    }
+}
+
+fn support_of<'a>(basis: Option<&'a Basis>) -> Support<'a> {
+    match basis {
+        None => Support::Columns,
+        Some(basis) if basis.kernel() == Kernel::Precomputed => {
+            Support::Precomputed { columns: basis.columns(), positions: basis.positions().into() }
+        }
+        Some(basis) => Support::Points(basis.kernel(), basis.points()),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use faer::MatMut;
-use tutelage_core::{Dense, Error, Features, Memory, Monitor, Result, ensure_count};
+use tutelage_core::{Dense, Error, Features, Memory, Monitor, Remedy, Result, ensure_count};
 
 use crate::expansion::project;
 use crate::low_rank::LowRank;
@@ -89,9 +89,9 @@ impl<'a> Gram<'a> {
         let form = match settings.rank {
             _ if kernel == Kernel::Linear => Form::Linear,
             Some(rank) if rank.get() < size => {
-                let (bytes, remedy) =
-                    (LowRank::bytes(size, rank.get()), "lower --rank or raise --memory");
-                settings.memory.ensure_fits("the low-rank factor", bytes, remedy)?;
+                let bytes = LowRank::bytes(size, rank.get());
+                let remedies = &[Remedy::Lower("rank"), Remedy::Raise("memory")];
+                settings.memory.ensure_fits("the low-rank factor", bytes, remedies)?;
                 Form::LowRank(LowRank::new(&basis, rank.get(), settings.seed, monitor)?.into())
             }
             _ if whole_fits && (settings.is_reused || size <= ALWAYS_WHOLE) => {

@@ -1,10 +1,26 @@
 //! The kernel functions.
 
 use serde::{Deserialize, Serialize};
-use tutelage_core::{Dense, Error, Features, Result, ensure_non_negative, ensure_positive};
+use tutelage_core::{Dense, Error, Features, Result, choice, ensure_non_negative, ensure_positive};
 
 use crate::rows::column_variances;
 use crate::{Basis, Real, column_means, row_norm_squared, vectorized};
+
+choice! {
+    /// A family of kernels.
+    KernelKind, "kernel" {
+        /// x·x′.
+        Linear = "linear",
+        /// exp(−gamma·‖x − x′‖²).
+        Rbf = "rbf",
+        /// (gamma·x·x′ + coef0)^degree.
+        Poly = "poly",
+        /// The exponential χ² kernel, for histograms.
+        Chi2 = "chi2",
+        /// The features are kernel values against the training rows.
+        Precomputed = "precomputed",
+    }
+}
 
 /// A positive semidefinite similarity between two rows.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,6 +76,25 @@ impl Kernel {
         });
         let count = spaced.len() as f64;
         Self::Chi2 { gamma: inverse_or_one(2.0 * (mass - shared.sum::<f64>() / count) / count) }
+    }
+
+    /// The family.
+    pub fn kind(self) -> KernelKind {
+        match self {
+            Self::Linear => KernelKind::Linear,
+            Self::Rbf { .. } => KernelKind::Rbf,
+            Self::Poly { .. } => KernelKind::Poly,
+            Self::Chi2 { .. } => KernelKind::Chi2,
+            Self::Precomputed => KernelKind::Precomputed,
+        }
+    }
+
+    /// The factor on the distance or the product, if the family has one.
+    pub fn gamma(self) -> Option<f64> {
+        match self {
+            Self::Rbf { gamma } | Self::Poly { gamma, .. } | Self::Chi2 { gamma } => Some(gamma),
+            Self::Linear | Self::Precomputed => None,
+        }
     }
 
     /// The kernel between each row of `left` and each row of `right`.

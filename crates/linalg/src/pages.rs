@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 use memmap2::MmapMut;
-use tutelage_core::{Error, Result};
+use tutelage_core::{Error, Remedy, Result};
 
 use crate::Real;
 
@@ -19,9 +19,11 @@ pub(crate) struct Pages<T> {
 
 impl<T: Real> Pages<T> {
     pub(crate) fn zeros(count: usize) -> Result<Self> {
-        let bytes = MmapMut::map_anon(count * size_of::<T>()).map_err(|cause| {
-            Error::Data(format!("the system refused working memory ({cause}); lower --memory"))
-        })?;
+        let bytes =
+            MmapMut::map_anon(count * size_of::<T>()).map_err(|cause| Error::Unworkable {
+                cause: format!("the system refused working memory ({cause})"),
+                remedies: &[Remedy::Lower("memory")],
+            })?;
         // Only advice: without it the pages are small, and the results the same.
         #[cfg(target_os = "linux")]
         let _ = bytes.advise(memmap2::Advice::HugePage);

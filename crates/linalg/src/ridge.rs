@@ -9,7 +9,8 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use tutelage_core::{
-    Dense, Error, Features, Memory, Monitor, Result, block_ranges, ensure_count, ensure_positive,
+    Dense, Error, Features, Memory, Monitor, Remedy, Result, block_ranges, ensure_count,
+    ensure_positive,
 };
 
 use crate::gram::weighted_sum;
@@ -31,7 +32,7 @@ const BAND: usize = 512;
 /// A factorised regression problem, which fits any number of targets.
 ///
 /// ```
-/// use tutelage_core::{Dense, Features, Monitor};
+/// use tutelage_core::{Remedy, Dense, Features, Monitor};
 /// use tutelage_linalg::{GramSettings, Kernel, Ridge};
 ///
 /// let rows = Features::dense(4, 1, vec![0.0, 1.0, 2.0, 3.0])?;
@@ -93,7 +94,7 @@ impl<'a> Ridge<'a> {
         memory.ensure_fits(
             "kernel ridge regression",
             bytes(rank),
-            "raise --memory or lower --rank",
+            &[Remedy::Raise("memory"), Remedy::Lower("rank")],
         )?;
         settings.rank = NonZeroUsize::new(rank);
         // The same function, in a form that a `Gram` approximates.
@@ -113,7 +114,10 @@ impl<'a> Ridge<'a> {
         ensure_positive("the ridge penalty", penalty)?;
         weights.iter().try_for_each(|&weight| ensure_positive("a row's weight", weight))?;
         monitor.check()?;
-        let singular = || Error::Data("the kernel is singular at so high a cost; lower --c".into());
+        let singular = || Error::Unworkable {
+            cause: "the kernel is singular at so high a cost".into(),
+            remedies: &[Remedy::Lower("c")],
+        };
         let (cholesky, system) = match gram.factor().filter(|f| f.columns() < f.rows()) {
             Some(factor) => {
                 let total: f64 = weights.iter().sum();

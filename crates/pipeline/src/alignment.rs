@@ -4,16 +4,14 @@
 //! directions in which the two vary most: what is left out is mostly particular to one domain.
 
 use tutelage_core::{Dense, Features, Monitor, Result};
-use tutelage_linalg::{Cholesky, dot, product, self_product, view, view_mut};
+use tutelage_linalg::{Step, dot, principal_directions};
 
 use crate::problem::Problem;
-use crate::scaling::{Moments, Scaling, inverse};
 use crate::shift::Samples;
-use crate::space::spaced;
+use tutelage_linalg::{Moments, Scaling, inverse_spread};
 
 /// The directions kept.
 const DIRECTIONS: usize = 100;
-const ITERATIONS: usize = 5;
 /// Rounds of estimating the classes' shares of the target.
 const ROUNDS: usize = 4;
 /// Below this share of non-zero values, a column's statistics rest on too few of them.
@@ -60,7 +58,7 @@ impl Alignment {
             let rows =
                 [of_source.values(&samples.source)?, of_target.values(&samples.target)?].concat();
             let rows = Dense::new(rows.len() / columns, columns, rows)?;
-            let directions = principal_directions(&rows, monitor)?;
+            let directions = principal_directions(&rows, DIRECTIONS, monitor)?;
             [of_source.onto(&directions), of_target.onto(&directions)]
         };
         Ok(Some(Self { source, target, weights }))
@@ -70,12 +68,12 @@ impl Alignment {
 impl Standardiser {
     fn new(rows: &Features, weights: &[f64]) -> Self {
         let moments = Moments::new(rows, |row| weights[row]);
-        let factors = moments.bounded_deviations().into_iter().map(inverse).collect();
+        let factors = moments.bounded_deviations().into_iter().map(inverse_spread).collect();
         Self { centres: moments.means, factors }
     }
 
     fn scaling(&self) -> Scaling {
-        Scaling::Standardise { centres: self.centres.clone(), factors: self.factors.clone() }
+        Step::Standardise { centres: self.centres.clone(), factors: self.factors.clone() }.into()
     }
 
     fn values(&self, rows: &Features) -> Result<Vec<f64>> {
@@ -88,24 +86,6 @@ impl Standardiser {
         let directions = Dense::from_fn(directions.rows(), directions.columns(), entry);
         let offsets =
             (0..directions.rows()).map(|i| -dot(directions.row(i), &self.centres)).collect();
-        Scaling::Project { directions, offsets }
+        Step::Project { directions, offsets }.into()
     }
-}
-
-/// An orthonormal basis, in rows, near the leading principal subspace, by subspace iteration.
-fn principal_directions(rows: &Dense<f64>, monitor: &Monitor) -> Result<Dense<'static, f64>> {
-    let mut directions = rows.select(&spaced(rows.rows(), DIRECTIONS).collect::<Vec<_>>());
-    for _ in 0..ITERATIONS {
-        monitor.check()?;
-        let images = product(view(&directions), view(rows).transpose());
-        directions = product(view(&images), view(rows));
-        // The lift lets directions beyond the rows' rank fade, where they would break the factorisation.
-        let mut overlaps = self_product(view(&directions));
-        let lift = 1e-12 * dot(directions.values(), directions.values()) + f64::MIN_POSITIVE;
-        (0..overlaps.rows()).for_each(|i| overlaps.row_mut(i)[i] += lift);
-        if let Some(cholesky) = Cholesky::new(overlaps) {
-            cholesky.whiten_rows(view_mut(&mut directions).transpose_mut());
-        }
-    }
-    Ok(directions)
 }

@@ -6,8 +6,9 @@ use tutelage_mil::{Kernel, kernel_mean_matching};
 use crate::candidate::Candidate;
 use crate::fit::{Fit, row_weights};
 use crate::problem::Problem;
-use crate::space::{Space, spaced_rows};
+use crate::space::Space;
 use crate::{AuditRow, Method, Options, teacher};
+use tutelage_linalg::spaced_rows;
 
 /// The most that a row's domain weight may be, where the mean is 1.
 const MOST_WEIGHT: f64 = 10.0;

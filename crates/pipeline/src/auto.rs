@@ -7,9 +7,9 @@ use tutelage_core::{Monitor, Result};
 
 use crate::candidate::Candidate;
 use crate::problem::Problem;
-use crate::scaling::Moments;
 use crate::search::Search;
 use crate::{BagScore, KernelKind, Method, Options, Scale};
+use tutelage_linalg::Moments;
 
 /// The factor between neighbouring values of `gamma`.
 const STEP: f64 = 3.0;

@@ -4,6 +4,7 @@
 //! scores 0. One positive slope serves all classes, so the likeliest label is the predicted one.
 
 use tutelage_core::Dense;
+use tutelage_linalg::softmax;
 
 use crate::Probabilities;
 use crate::evaluation::mean;
@@ -158,15 +159,6 @@ pub(crate) fn probabilities(task: &Task, slope: f64, scores: &Dense<f64>) -> Pro
         values.values_mut().chunks_mut(classes.len()).for_each(|row| _ = softmax(row));
     }
     Probabilities { classes, values }
-}
-
-/// Turns log-odds into probabilities, and returns the logarithm of their exponentials' sum.
-pub(crate) fn softmax(values: &mut [f64]) -> f64 {
-    let top = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    values.iter_mut().for_each(|value| *value = (*value - top).exp());
-    let total: f64 = values.iter().sum();
-    values.iter_mut().for_each(|value| *value /= total);
-    top + total.ln()
 }
 
 #[cfg(test)]

@@ -1,35 +1,33 @@
 //! A trained classifier, as it is saved and applied.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use tutelage_core::{Bags, Error, Labels, Monitor, Result, ensure_count, ensure_positive};
-use tutelage_linalg::Expansion;
+use tutelage_linalg::{Expansion, Step};
 use tutelage_mil::Pooling;
 
 use crate::calibration::{Calibration, probabilities};
 use crate::evaluation::{evaluate, names};
 use crate::fit::{Fit, pooled};
-use crate::scaling::Scaling;
-use crate::space::describe;
 use crate::task::Task;
 use crate::{Columns, Evaluation, KernelKind, Predictions, Probabilities, Table};
+use tutelage_linalg::Scaling;
 
 /// Everything that scoring new rows takes: no privileged view, and no other file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Parts")]
-pub struct Classifier(Parts);
+#[derive(Clone, Debug, PartialEq)]
+pub struct Classifier(pub(crate) Parts);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Parts {
-    method: String,
-    task: Task,
-    columns: Columns,
-    scaling: Scaling,
-    functions: Expansion,
-    pooling: Pooling,
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Parts {
+    pub method: String,
+    pub task: Task,
+    pub columns: Columns,
+    pub scaling: Scaling,
+    pub functions: Expansion,
+    pub pooling: Pooling,
     /// Subtracted from every score.
-    threshold: f64,
+    pub threshold: f64,
     /// The log-odds of a score of 1, if the scores were calibrated.
-    slope: Option<f64>,
+    pub slope: Option<f64>,
 }
 
 impl TryFrom<Parts> for Classifier {
@@ -181,19 +179,19 @@ impl Classifier {
     /// What it holds.
     pub fn summary(&self) -> Summary {
         let Parts { method, task, columns, scaling, functions, slope, .. } = &self.0;
-        let (kernel, gamma) = describe(functions.kernel());
+        let (kernel, gamma) = (functions.kernel().kind(), functions.kernel().gamma());
         Summary {
             method: method.clone(),
             classes: task.classes.clone(),
             rest: task.rest.clone(),
             several_labels: task.several,
             columns: columns.count,
-            scaling: match scaling {
-                Scaling::Identity | Scaling::Pick(_) => "none",
-                Scaling::Stretch { .. } => "each column divided by its spread",
-                Scaling::Standardise { .. } => "each column centred, and divided by its spread",
-                Scaling::UnitLength => "each row to unit length",
-                Scaling::Project { .. } => "standardised as the target, and projected",
+            scaling: match scaling.steps.last() {
+                None | Some(Step::Select(_)) => "none",
+                Some(Step::Stretch { .. }) => "each column divided by its spread",
+                Some(Step::Standardise { .. }) => "each column centred, and divided by its spread",
+                Some(Step::UnitLength) => "each row to unit length",
+                Some(Step::Project { .. }) => "standardised as the target, and projected",
             },
             kernel,
             gamma,

@@ -8,9 +8,9 @@ use tutelage_mil::{Pooling, Quota};
 
 use crate::candidate::Candidate;
 use crate::problem::Problem;
-use crate::scaling::Scaling;
 use crate::space::Space;
 use crate::{BagScore, ClassReport, LowRank, Method, Options, Shift, margins, regression, teacher};
+use tutelage_linalg::Scaling;
 
 /// A fitted candidate.
 pub(crate) struct Fit {

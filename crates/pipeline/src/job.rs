@@ -8,11 +8,11 @@ use crate::candidate::Candidate;
 use crate::fit::{Fit, fit};
 use crate::held_out::HeldOut;
 use crate::problem::Problem;
-use crate::scaling::Scaling;
 use crate::search::Search;
 use crate::shift::{Difference, Samples};
 use crate::strays::without_strays;
 use crate::{KernelKind, Method, Options, Scale, SearchReport, Shift, auto, notes};
+use tutelage_linalg::Scaling;
 
 /// What to fit, and what to try first.
 #[derive(Clone, Copy)]

@@ -6,8 +6,8 @@ use crate::fit::Fit;
 use crate::job::Outcome;
 use crate::problem::{Problem, select};
 use crate::shift::Difference;
-use crate::space::spaced;
 use crate::{KernelKind, Method, Options, TrainingData};
+use tutelage_linalg::spaced;
 
 /// The most labels that one note names.
 const NAMED: usize = 5;

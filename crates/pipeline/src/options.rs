@@ -1,45 +1,11 @@
 //! The settings that a user may fix. Whatever is left open is chosen from the data.
 
 use serde::{Serialize, Serializer};
+pub(crate) use tutelage_core::choice;
 use tutelage_core::{Error, Memory, Result, ensure_non_negative, ensure_positive};
+use tutelage_linalg::{KernelKind, Scale};
 
 use crate::default_memory;
-
-/// Declares an enum whose variants users choose by name.
-macro_rules! choice {
-    ($(#[$doc:meta])* $name:ident, $setting:literal {
-        $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)+
-    }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-        pub enum $name {
-            $($(#[$variant_doc])* #[serde(rename = $text)] $variant,)+
-        }
-
-        impl $name {
-            /// The name of every choice.
-            pub const NAMES: &[&str] = &[$($text),+];
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = tutelage_core::Error;
-
-            fn from_str(text: &str) -> Result<Self, Self::Err> {
-                match text {
-                    $($text => Ok(Self::$variant),)+
-                    _ => Err(Self::Err::setting($setting, concat!("one of", $(" `", $text, "`"),+), text)),
-                }
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(Self::NAMES[*self as usize])
-            }
-        }
-    };
-}
-pub(crate) use choice;
 
 choice! {
     /// How wrong labels are dealt with.
@@ -76,36 +42,6 @@ choice! {
         Positive = "positive",
         /// Every row that has one.
         All = "all",
-    }
-}
-
-choice! {
-    /// A family of kernels.
-    KernelKind, "kernel" {
-        /// x·x′.
-        Linear = "linear",
-        /// exp(−gamma·‖x − x′‖²).
-        Rbf = "rbf",
-        /// (gamma·x·x′ + coef0)^degree.
-        Poly = "poly",
-        /// The exponential χ² kernel, for histograms.
-        Chi2 = "chi2",
-        /// The features are kernel values against the training rows.
-        Precomputed = "precomputed",
-    }
-}
-
-choice! {
-    /// How features are scaled before the kernel sees them.
-    Scale, "scale" {
-        /// Not at all.
-        None = "none",
-        /// Each column to unit variance.
-        Standard = "standard",
-        /// As `Standard`, but no column's range exceeds 8, so that rare values do not dominate.
-        Bounded = "bounded",
-        /// Each row to unit length.
-        L2 = "l2",
     }
 }
 

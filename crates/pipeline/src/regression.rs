@@ -3,14 +3,15 @@
 use tutelage_core::{Dense, Features, Monitor, Result, Sparse};
 use tutelage_linalg::{Kernel, Ridge, RidgeFit, axpy, column_means, dot};
 
-use crate::calibration::softmax;
 use crate::candidate::Candidate;
 use crate::evaluation::mean;
 use crate::fit::{Fit, Lesson};
 use crate::problem::Problem;
-use crate::space::{Space, spaced_rows};
+use crate::space::Space;
 use crate::teacher::explained;
 use crate::{ClassReport, LowRank, Method, Options};
+use tutelage_linalg::softmax;
+use tutelage_linalg::spaced_rows;
 
 /// The default cost, in the inverse of the kernel's variance. The ridge penalty is its inverse.
 const COST: f64 = 1.0;

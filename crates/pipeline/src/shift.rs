@@ -5,11 +5,11 @@ use tutelage_eval::stratified_sample;
 use tutelage_linalg::{Kernel, dot};
 
 use crate::alignment::Alignment;
-use crate::calibration::softmax;
 use crate::problem::{Problem, select};
-use crate::scaling::Scaling;
-use crate::space::spaced_rows;
 use crate::{Options, Scale};
+use tutelage_linalg::Scaling;
+use tutelage_linalg::softmax;
+use tutelage_linalg::spaced_rows;
 
 /// The rows of each sample that are compared. More would find shifts too slight to matter.
 const ROWS: usize = 1000;

@@ -1,15 +1,12 @@
 //! The scaled rows and kernels that a candidate trains on.
 
-use std::f64::consts::GOLDEN_RATIO;
 use std::num::NonZeroUsize;
 
 use tutelage_core::{Features, Result};
-use tutelage_linalg::{GramSettings, Kernel};
+use tutelage_linalg::{GramSettings, Kernel, Scaling, Step, spaced};
 
 use crate::candidate::Candidate;
 use crate::problem::{Problem, View};
-use crate::scaling::Scaling;
-use crate::table::pick;
 use crate::{KernelKind, Options, Scale};
 
 /// By default, `gamma` is this over the mean squared distance between rows. The paper has 1.
@@ -89,13 +86,14 @@ impl<'a> Space<'a> {
     /// Writes the kernel and scale in force into `settings`.
     pub(crate) fn record(&self, settings: &mut Options, uses_privileged: bool) {
         settings.scale = Some(self.features.scale);
-        let (kind, gamma) = describe(self.features.kernel);
+        let (kind, gamma) = (self.features.kernel.kind(), self.features.kernel.gamma());
         (settings.kernel, settings.gamma) = (Some(kind), gamma);
         if let Kernel::Poly { degree, coef0, .. } = self.features.kernel {
             (settings.degree, settings.coef0) = (Some(degree), Some(coef0));
         }
         let privileged = self.privileged.as_ref().filter(|_| uses_privileged);
-        let (kind, gamma) = privileged.map(|view| describe(view.kernel)).unzip();
+        let (kind, gamma) =
+            privileged.map(|view| (view.kernel.kind(), view.kernel.gamma())).unzip();
         (settings.privileged_kernel, settings.privileged_gamma) = (kind, gamma.flatten());
     }
 }
@@ -115,7 +113,7 @@ impl<'a> Embedding<'a> {
             options.is_paper() || matches!(kind, KernelKind::Chi2 | KernelKind::Precomputed);
         let scale = request.scale.unwrap_or(if keeps_units { Scale::None } else { Scale::Bounded });
         let scaling = if kind == KernelKind::Precomputed && origin.len() < values.columns() {
-            Scaling::Pick(origin.to_vec())
+            Step::Select(origin.to_vec()).into()
         } else {
             let weight = |row: usize| f64::from(mask.is_none_or(|mask| mask[row]));
             Scaling::fit(scale, values, weight, kind != KernelKind::Chi2)
@@ -124,7 +122,7 @@ impl<'a> Embedding<'a> {
 
         let seen = || present.as_ref().map_or_else(|| rows.view(), |present| rows.select(present));
         let (degree, coef0) = (options.degree.unwrap_or(3), options.coef0.unwrap_or(1.0));
-        let sharpened = |kernel| describe(kernel).1.unwrap_or_default() * sharpness;
+        let sharpened = |kernel: Kernel| kernel.gamma().unwrap_or_default() * sharpness;
         let kernel = match (kind, gamma) {
             (KernelKind::Linear, _) => Kernel::Linear,
             (KernelKind::Precomputed, _) => Kernel::Precomputed,
@@ -148,7 +146,7 @@ impl<'a> Embedding<'a> {
         let sample: Vec<_> = spaced(all.len(), VARIANCE_ROWS).map(|at| all[at]).collect();
         let rows = self.rows.select(&sample);
         let matrix = match self.kernel {
-            Kernel::Precomputed => pick(&rows, &sample)?.to_dense().into_owned(),
+            Kernel::Precomputed => rows.select_columns(&sample)?.to_dense().into_owned(),
             kernel => kernel.matrix(&rows, &rows)?,
         };
         let count = sample.len() as f64;
@@ -156,31 +154,5 @@ impl<'a> Embedding<'a> {
         let variance = square - matrix.values().iter().sum::<f64>() / (count * count);
         // Identical rows have no scale, and any will do for them.
         Ok(if variance > 1e-12 * square && variance.is_normal() { variance } else { 1.0 })
-    }
-}
-
-/// A position from each of up to `most` equal stretches of `0..count`. The place within the stretch
-/// varies, or rows whose classes take turns could be sampled from one class alone.
-pub(crate) fn spaced(count: usize, most: usize) -> impl Iterator<Item = usize> {
-    let taken = count.min(most);
-    (0..taken).map(move |at| {
-        let (start, end) = (at * count / taken, (at + 1) * count / taken);
-        start + ((at as f64 * GOLDEN_RATIO).fract() * (end - start) as f64) as usize
-    })
-}
-
-/// Up to `most` of the rows, from all over.
-pub(crate) fn spaced_rows(rows: &Features, most: usize) -> Features<'static> {
-    rows.select(&spaced(rows.rows(), most).collect::<Vec<_>>())
-}
-
-/// A kernel's family and `gamma`.
-pub(crate) fn describe(kernel: Kernel) -> (KernelKind, Option<f64>) {
-    match kernel {
-        Kernel::Linear => (KernelKind::Linear, None),
-        Kernel::Rbf { gamma } => (KernelKind::Rbf, Some(gamma)),
-        Kernel::Poly { gamma, .. } => (KernelKind::Poly, Some(gamma)),
-        Kernel::Chi2 { gamma } => (KernelKind::Chi2, Some(gamma)),
-        Kernel::Precomputed => (KernelKind::Precomputed, None),
     }
 }

@@ -4,8 +4,8 @@
 
 use tutelage_core::{Error, Features, Result};
 
-use crate::scaling::{Moments, inverse};
-use crate::space::spaced_rows;
+use tutelage_linalg::spaced_rows;
+use tutelage_linalg::{Moments, inverse_spread};
 
 /// The training rows that show how far a domain's own rows reach.
 const SOURCE_ROWS: usize = 1000;
@@ -34,7 +34,7 @@ pub(crate) fn without_strays<'a>(target: &'a Features, source: &Features) -> Res
     let usual = distances_from_bulk(&source, &Vec::from_iter(0..source.rows()), &units);
     let found = distances_from_bulk(target, &kept, &units);
     let median = quantile(&found, 0.5);
-    let widening = (median * inverse(quantile(&usual, 0.5))).max(1.0);
+    let widening = (median * inverse_spread(quantile(&usual, 0.5))).max(1.0);
     let fence = (MARGIN * widening * quantile(&usual, REACH)).max(LEAST_FENCE * median);
     let kept = within(fence, &kept, &found);
     Ok(if kept.len() == target.rows() { target.view() } else { target.select(&kept) })
@@ -54,7 +54,7 @@ fn distances_from_bulk(features: &Features, rows: &[usize], least_units: &[f64])
     let distances_from = |bulk: &[usize]| -> Vec<f64> {
         let moments = Moments::new(features, |row| f64::from(bulk.binary_search(&row).is_ok()));
         let units = moments.deviations.iter().zip(least_units);
-        let factors: Vec<_> = units.map(|(own, least)| inverse(own.max(*least))).collect();
+        let factors: Vec<_> = units.map(|(own, least)| inverse_spread(own.max(*least))).collect();
         let square = |j: usize, x: f64| ((x - moments.means[j]) * factors[j]).powi(2);
         // A sparse row starts as a row of zeros, which its stored values then replace.
         let is_sparse = matches!(features, Features::Sparse(_));

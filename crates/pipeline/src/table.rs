@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
-use tutelage_core::{Dense, Error, Features, Result, Sparse, ensure_count};
+use tutelage_core::{Error, Features, Result, ensure_count};
 
 /// A matrix as the user holds it.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,7 +47,7 @@ impl Table<'_> {
     pub fn aligned(&self, what: &str, columns: &Columns) -> Result<Features<'_>> {
         match (&self.values, self.columns()?.names, &columns.names) {
             (_, Some(own), Some(wanted)) if own != *wanted => {
-                pick(&self.values, &positions(what, &own, wanted)?)
+                self.values.select_columns(&positions(what, &own, wanted)?)
             }
             (Features::Sparse(matrix), ..) if matrix.columns() < columns.count => {
                 Ok(matrix.clone().into_owned().widen(columns.count).into())
@@ -77,21 +77,6 @@ fn positions(what: &str, own: &[String], wanted: &[String]) -> Result<Vec<usize>
         ))),
     };
     wanted.iter().map(position).collect()
-}
-
-pub(crate) fn pick(values: &Features, columns: &[usize]) -> Result<Features<'static>> {
-    fn dense<T: Copy>(matrix: &Dense<T>, columns: &[usize]) -> Dense<'static, T> {
-        Dense::from_fn(matrix.rows(), columns.len(), |row, at| matrix.row(row)[columns[at]])
-    }
-    Ok(match values {
-        Features::F32(matrix) => dense(matrix, columns).into(),
-        Features::F64(matrix) => dense(matrix, columns).into(),
-        Features::Sparse(matrix) => {
-            let moved: &HashMap<u32, u32> = &columns.iter().map(|&c| c as u32).zip(0..).collect();
-            let row = |row| matrix.entries(row).filter_map(|(j, x)| Some((*moved.get(&j)?, x)));
-            Sparse::from_rows(columns.len(), (0..matrix.rows()).map(row))?.into()
-        }
-    })
 }
 
 #[cfg(test)]

@@ -1,6 +1,5 @@
 //! Which labels get a classifier, and how their scores become labels again.
 
-use serde::{Deserialize, Serialize};
 use tutelage_core::{Bags, Dense, Error, Labels, Result, ensure_count};
 
 use crate::Options;
@@ -8,7 +7,7 @@ use crate::evaluation::names;
 use crate::predictions::best;
 
 /// The question that a set of one-against-the-rest classifiers answers.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Task {
     /// The label of each classifier.
     pub classes: Vec<String>,

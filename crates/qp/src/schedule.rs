@@ -1,6 +1,6 @@
 //! How large the next working set is, and which method solves it.
 
-use tutelage_core::{Memory, Result};
+use tutelage_core::{Memory, Remedy, Result};
 
 use crate::solver::FEW_EQUALITIES;
 use crate::work::{self, Patience};
@@ -50,7 +50,7 @@ impl Schedule {
         let (variables, equalities) = (problem.size(), problem.totals.len());
         let least_set = if equalities > FEW_EQUALITIES { variables } else { variables.min(64) };
         let values = MATRICES * least_set.pow(2) + equalities * (least_set + equalities);
-        memory.ensure_fits("the solver", values * size_of::<f64>(), "raise --memory")?;
+        memory.ensure_fits("the solver", values * size_of::<f64>(), &[Remedy::Raise("memory")])?;
         let capacity = (memory.0 / MATRICES / size_of::<f64>()).isqrt().min(variables);
         Ok(Self { order, variables, least_set, capacity, patience: Patience::new() })
     }

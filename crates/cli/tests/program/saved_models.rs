@@ -1,29 +1,28 @@
-//! Models that an earlier build saved, which every later one must open and score alike.
+//! Models that a released version saved, which every later one must open and score alike.
 //!
-//! `RECORD_MODELS=1 cargo test --release --test program saved_models` trains and records them anew.
-//! That is right only while no user has a model of their format.
+//! They cannot be made again, since only the newest format is written.
 
+use std::fs;
 use std::path::Path;
-use std::{env, fs};
 
 use crate::{Folder, cells, clip, lines};
 
-/// Each model's name, the command that trained it, and the rows that it scores.
-const MODELS: [(&str, &str, &str); 5] = [
-    ("rbf", "train --features clips.csv --method svm --kernel rbf", "--features new.csv"),
-    ("linear", "train --features clips.csv --method svm --kernel linear", "--features new.csv"),
-    ("low-rank", "train --features clips.csv --method svm --rank 8", "--features new.csv"),
-    (
-        "precomputed",
-        "train --features kernel.csv --method svm --kernel precomputed",
-        "--features new-kernel.csv",
-    ),
-    (
-        "dictionary",
-        "dict train --view look=clips.csv --tree tree.txt --atoms 4",
-        "--view look=new.csv",
-    ),
+/// Each model's name, and the rows that it scores.
+const MODELS: [(&str, &str); 8] = [
+    ("rbf", "--features new.csv"),
+    ("linear", "--features new.csv"),
+    ("low-rank", "--features new.csv"),
+    ("precomputed", "--features new-kernel.csv"),
+    ("aligned", "--features new.csv --probabilities"),
+    ("projected", "--features wide.csv"),
+    ("bags", "--features new.csv --bags bags.txt"),
+    ("dictionary", "--view look=new.csv"),
 ];
+
+/// A row's features, and enough columns more that an alignment projects them.
+fn wide(row: usize) -> String {
+    Vec::from_iter((0..35).map(|part| cells(row + 99 * part))).join(",")
+}
 
 /// A row's inner products with the training rows.
 fn products(row: usize) -> String {
@@ -44,19 +43,14 @@ fn saved_models_score_as_recorded() {
     let (folder, store) =
         (Folder::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/models"));
     folder.write("new.csv", lines("", 70..76, cells));
-    folder.write("kernel.csv", lines("", 0..Folder::ROWS, products));
     folder.write("new-kernel.csv", lines("", 70..76, products));
-    folder.write("tree.txt", "outdoors > beach party\noutdoors > parade\ncafé\n");
-    for (name, training, rows) in MODELS {
+    folder.write("wide.csv", lines("", 70..76, wide));
+    folder.write("bags.txt", lines("", 0..6, |row| ["a", "b"][row / 3]));
+    for (name, rows) in MODELS {
         let [model, scores] = ["model", "csv"].map(|kind| store.join(format!("{name}.{kind}")));
-        let predict = || folder.run(&format!("predict --model saved.model {rows}"));
-        if env::var_os("RECORD_MODELS").is_some() {
-            folder.run(&format!("{training} --labels queries.txt --model saved.model"));
-            fs::write(&model, folder.read("saved.model")).unwrap();
-            fs::write(&scores, predict()).unwrap();
-        }
         folder.write("saved.model", fs::read(model).unwrap());
-        let (found, recorded) = (predict(), fs::read_to_string(scores).unwrap());
+        let found = folder.run(&format!("predict --model saved.model {rows}"));
+        let recorded = fs::read_to_string(scores).unwrap();
         let [ours, theirs] = [&found, &recorded].map(|csv| Vec::from_iter(csv.split([',', '\n'])));
         let same = ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| agree(a, b));
         assert!(same, "{name} now gives\n{found}and once gave\n{recorded}");

@@ -64,7 +64,7 @@ fn permissions_are_ordinary_and_links_stay_links() {
 fn updates_under_the_lock_are_never_lost() {
     let folder = Folder::new();
     let path = folder.path("model");
-    let load = || load_model::<u32>(&path, 1, Memory::default()).unwrap();
+    let load = || load_model::<u32>(&path, 1, Memory::default(), |file| file.decode()).unwrap();
     save_model(&path, 1, &0_u32).unwrap();
     let update = |_| {
         let _lock = FileLock::acquire(&path).unwrap();
@@ -83,7 +83,12 @@ fn every_damage_to_a_model_is_refused() {
     let folder = Folder::new();
     let (path, model) = (folder.path("model"), (String::from("wedding"), vec![0.5, -1.0]));
     let load = |bytes: &[u8]| {
-        load_model::<(String, Vec<f64>)>(folder.file("model", bytes).file(), 1, Memory::default())
+        load_model::<(String, Vec<f64>)>(
+            folder.file("model", bytes).file(),
+            1,
+            Memory::default(),
+            |file| file.decode(),
+        )
     };
     save_model(&path, 1, &model).unwrap();
     let bytes = fs::read(&path).unwrap();

@@ -16,7 +16,6 @@ use self::run::{Run, findings};
 use crate::held_out::{HeldOut, Scored, Split, Splits};
 use crate::job::Job;
 use crate::problem::Problem;
-use crate::table::pick;
 use crate::{ClassReport, KernelKind, Options, TrainingData};
 
 /// The training rows that a comparison uses, however many there are.
@@ -88,7 +87,7 @@ fn train_and_score(
         if options.privileged_kernel == Some(KernelKind::Precomputed) {
             let (origin, mut columns) = (&problem.origin, Vec::from_iter(0..view.values.columns()));
             origin.iter().zip(&order).for_each(|(&to, &from)| columns[to] = origin[from]);
-            view.values = pick(&view.values, &columns)?;
+            view.values = view.values.select_columns(&columns)?;
         }
     }
     let mut fit = Job { options, grid: None, validation: None, calibrates: false }

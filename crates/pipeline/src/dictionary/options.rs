@@ -1,6 +1,5 @@
 //! The settings of a dictionary that a user may fix.
 
-use serde::Serialize;
 use tutelage_core::Memory;
 use tutelage_dict::{Rule, Settings};
 

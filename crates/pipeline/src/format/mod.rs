@@ -1,20 +1,27 @@
 //! One self-contained file for a model of either kind.
+//!
+//! Each format is a module of plain structs that no working type shares, with conversions to the
+//! working types. The payload is bincode, which has no field names, so a released format's structs
+//! never change. Only the newest format is written.
+
+mod v1;
+mod v2;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-use tutelage_io::{Result, decode_model, encode_model, load_model, save_model};
+use tutelage_io::{Payload, Result, decode_model, encode_model, load_model, save_model};
 
+use crate::classifier::Classifier;
 use crate::dictionary::Dictionary;
-use crate::{Classifier, Columns, available_memory};
+use crate::memory::available_memory;
+use crate::table::Columns;
 
-/// The layout of [`SavedModel`]. Once released, a change to any saved type needs a new number, and
-/// a reader for this one.
-const FORMAT: u32 = 1;
+/// The format that is written.
+const NEWEST: u32 = 2;
 
 /// A trained model of either kind.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub enum Model {
     /// From [`train`](crate::train).
     Classifier(Box<Classifier>),
@@ -23,7 +30,7 @@ pub enum Model {
 }
 
 /// What a model file holds.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct SavedModel {
     /// The model.
     pub model: Model,
@@ -43,30 +50,38 @@ impl SavedModel {
 
     /// Replaces the file at `path`, or leaves it as it was.
     pub fn save(&self, path: &Path) -> Result<()> {
-        save_model(path, FORMAT, self)
+        save_model(path, NEWEST, &v2::File::from(self))
     }
 
     /// Reads a model file, and refuses one that is damaged or from a newer version.
     pub fn load(path: &Path) -> Result<Self> {
-        load_model(path, FORMAT, available_memory())
+        load_model(path, NEWEST, available_memory(), open)
     }
 
     /// What [`save`](Self::save) writes.
     pub fn to_bytes(&self) -> std::io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        encode_model(&mut bytes, FORMAT, self).map(|()| bytes)
+        encode_model(&mut bytes, NEWEST, &v2::File::from(self)).map(|()| bytes)
     }
 
     /// As [`load`](Self::load), from a file's bytes.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        decode_model(bytes, FORMAT)
+        decode_model(bytes, NEWEST, open)
+    }
+}
+
+fn open(payload: Payload) -> tutelage_core::Result<SavedModel> {
+    match payload.version {
+        1 => payload.decode::<v1::File>()?.try_into(),
+        2 => payload.decode::<v2::File>()?.try_into(),
+        other => Err(tutelage_core::Error::Data(format!("there is no format {other}"))),
     }
 }
 
 /// For each view that was read from LIBSVM text, the index of its first column: 0 or 1.
 ///
 /// A later file that never mentions that column could not tell.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct FirstIndices(BTreeMap<String, u32>);
 
 impl FirstIndices {

@@ -1,0 +1,105 @@
+//! The scaling of rows, and the functions that score them.
+
+use serde::{Deserialize, Serialize};
+use tutelage_core::{Error, Result};
+use tutelage_linalg as linalg;
+
+use crate::format::v1::{Features, Kernel, Matrix};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Scaling<'a>(Vec<Step<'a>>);
+
+#[derive(Serialize, Deserialize)]
+enum Step<'a> {
+    Select(Vec<usize>),
+    Stretch { factors: Vec<f64> },
+    Standardise { centres: Vec<f64>, factors: Vec<f64> },
+    UnitLength,
+    Project { directions: Matrix<'a, f64>, offsets: Vec<f64> },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Expansion<'a> {
+    support: Support<'a>,
+    weights: Matrix<'a, f64>,
+    biases: Vec<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Support<'a> {
+    Columns,
+    Points(Kernel, Features<'a>),
+    Precomputed { columns: usize, positions: Vec<usize> },
+}
+
+impl<'a> From<&'a linalg::Scaling> for Scaling<'a> {
+    fn from(scaling: &'a linalg::Scaling) -> Self {
+        let saved = |step: &'a linalg::Step| match step {
+            linalg::Step::Select(columns) => Step::Select(columns.clone()),
+            linalg::Step::Stretch { factors } => Step::Stretch { factors: factors.clone() },
+            linalg::Step::Standardise { centres, factors } => {
+                Step::Standardise { centres: centres.clone(), factors: factors.clone() }
+            }
+            linalg::Step::UnitLength => Step::UnitLength,
+            linalg::Step::Project { directions, offsets } => {
+                Step::Project { directions: directions.into(), offsets: offsets.clone() }
+            }
+        };
+        Self(scaling.steps.iter().map(saved).collect())
+    }
+}
+
+impl TryFrom<Scaling<'_>> for linalg::Scaling {
+    type Error = Error;
+
+    fn try_from(Scaling(steps): Scaling) -> Result<Self> {
+        let opened = |step| {
+            Ok(match step {
+                Step::Select(columns) => linalg::Step::Select(columns),
+                Step::Stretch { factors } => linalg::Step::Stretch { factors },
+                Step::Standardise { centres, factors } => {
+                    linalg::Step::Standardise { centres, factors }
+                }
+                Step::UnitLength => linalg::Step::UnitLength,
+                Step::Project { directions, offsets } => {
+                    linalg::Step::Project { directions: directions.try_into()?, offsets }
+                }
+            })
+        };
+        Ok(Self { steps: steps.into_iter().map(opened).collect::<Result<_>>()? })
+    }
+}
+
+impl<'a> From<&'a linalg::Expansion> for Expansion<'a> {
+    fn from(functions: &'a linalg::Expansion) -> Self {
+        let support = match functions.support() {
+            linalg::Support::Columns => Support::Columns,
+            linalg::Support::Points(kernel, points) => {
+                Support::Points(kernel.into(), points.into())
+            }
+            linalg::Support::Precomputed { columns, positions } => {
+                Support::Precomputed { columns, positions }
+            }
+        };
+        Self { support, weights: functions.weights().into(), biases: functions.biases().into() }
+    }
+}
+
+impl TryFrom<Expansion<'_>> for linalg::Expansion {
+    type Error = Error;
+
+    fn try_from(Expansion { support, weights, biases }: Expansion) -> Result<Self> {
+        let points;
+        let support = match support {
+            Support::Columns => linalg::Support::Columns,
+            Support::Points(kernel, saved) => {
+                points = saved.try_into()?;
+                linalg::Support::Points(kernel.into(), &points)
+            }
+            Support::Precomputed { columns, positions } => {
+                linalg::Support::Precomputed { columns, positions }
+            }
+        };
+        Self::from_parts(support, weights.try_into()?, biases)
+    }
+}
