@@ -5,17 +5,21 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::Value;
 
-/// Writes rows in aligned columns. `alignment` has an `l` or an `r` for each column.
-pub(crate) fn write_table<const N: usize>(
+/// Writes rows in aligned columns. `alignment` has an `l` or an `r` for each column, and its last
+/// letter serves any further ones.
+pub(crate) fn write_table(
     out: &mut dyn Write,
-    alignment: &[u8; N],
-    rows: impl IntoIterator<Item = [String; N]>,
+    alignment: &[u8],
+    rows: impl IntoIterator<Item = impl AsRef<[String]>>,
 ) -> io::Result<()> {
-    let rows: Vec<_> = rows.into_iter().map(|row| row.map(|cell| printable(&cell))).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0).min(60));
+    let shown = |row: &[String]| row.iter().map(|cell| printable(cell)).collect();
+    let rows: Vec<Vec<_>> = rows.into_iter().map(|row| shown(row.as_ref())).collect();
+    let cells = |column: usize| rows.iter().filter_map(move |row| row.get(column));
+    let width = |column| cells(column).map(|cell| cell.chars().count()).max();
+    let widths: Vec<_> = (0..).map_while(|column| Some(width(column)?.min(60))).collect();
+    let sides = || alignment.iter().chain(alignment.last().into_iter().cycle());
     for row in &rows {
-        let cells = row.iter().zip(widths).zip(alignment).map(|((cell, width), side)| match side {
+        let cells = row.iter().zip(&widths).zip(sides()).map(|((cell, &width), side)| match side {
             b'l' => format!("  {cell:<width$}"),
             _ => format!("  {cell:>width$}"),
         });

@@ -7,6 +7,7 @@ mod failure;
 mod inputs;
 mod layout;
 mod outputs;
+mod provenance;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;

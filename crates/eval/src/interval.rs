@@ -1,7 +1,7 @@
-//! 95% confidence intervals, from Student's t distribution.
+//! 95% confidence intervals.
 
 use serde::Serialize;
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use crate::decisions::mean;
 
@@ -35,6 +35,29 @@ impl Interval {
     pub fn jackknife(estimate: f64, without_each: &[f64]) -> Self {
         let count = without_each.len() as f64;
         Self::around(estimate, spread(without_each) * (count - 1.0), count)
+    }
+
+    /// The interval of a share that `folds`-fold cross-validation estimated, from its value on
+    /// every fold of every repeat.
+    ///
+    /// Folds share their training rows, so their spread alone would understate the error. Nadeau
+    /// and Bengio's correction adds the ratio of test rows to training rows to its factor.
+    pub fn cross_validated(estimate: f64, values: &[f64], folds: usize) -> Self {
+        let count = values.len() as f64;
+        let factor = 1.0 + count / (folds as f64 - 1.0);
+        let Self { low, high, .. } =
+            Self::around(estimate, spread(values) * factor / (count - 1.0), count);
+        Self { mean: estimate, low: low.max(0.0), high: high.min(1.0) }
+    }
+
+    /// Wilson's interval for a share of `count` independent trials, which has a width even if all
+    /// of them agree.
+    pub fn of_share(share: f64, count: usize) -> Self {
+        let prior = Normal::standard().inverse_cdf(0.975).powi(2) / count as f64;
+        let radius = (prior * (share * (1.0 - share) + prior / 4.0)).sqrt();
+        let end =
+            |side: f64| ((share + prior / 2.0 + side * radius) / (1.0 + prior)).clamp(0.0, 1.0);
+        Self { mean: share, low: end(-1.0), high: end(1.0) }
     }
 
     /// Whether `value` lies inside. A difference whose interval contains 0 is within noise.

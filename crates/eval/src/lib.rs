@@ -22,6 +22,8 @@
 //! # Ok::<(), tutelage_eval::Error>(())
 //! ```
 
+mod confusion;
+mod curves;
 mod decisions;
 mod folds;
 mod interval;
@@ -29,7 +31,9 @@ mod ranking;
 mod search;
 mod tree;
 
-pub use decisions::{accuracy, macro_f1, top_k_accuracy};
+pub use confusion::{Confusion, Mistake};
+pub use curves::Curves;
+pub use decisions::{Tally, accuracy, macro_f1, tallies, top_k_accuracy};
 pub use folds::{Fold, stratified_folds, stratified_sample};
 pub use interval::Interval;
 pub use ranking::{CurvePoint, Ranking};

@@ -72,6 +72,28 @@ impl Ranking {
         self.steps().filter(|(before, cut)| cut.positives > before.positives).map(point).collect()
     }
 
+    /// The precision where the recall first reaches `recall`. It is undefined without positives.
+    pub fn precision_at(&self, recall: f64) -> Option<f64> {
+        let all = self.cuts.last()?.positives;
+        let is_short = |cut: &Cut| cut.positives == 0.0 || cut.positives / all < recall;
+        self.cuts.get(self.cuts.partition_point(is_short)).map(|cut| cut.precision())
+    }
+
+    /// The recall when the share `rate` of the negatives is retrieved: a point of the ROC curve.
+    /// It is undefined unless there are positives and negatives.
+    pub fn recall_at(&self, rate: f64) -> Option<f64> {
+        let all = self.cuts.last().filter(|all| all.positives > 0.0 && all.negatives > 0.0)?;
+        let negatives = rate * all.negatives;
+        let at = self.cuts.partition_point(|cut| cut.negatives <= negatives);
+        let before = self.cuts[..at].last().copied().unwrap_or_default();
+        // The curve runs straight through tied rows.
+        let tied = self.cuts.get(at).map_or(0.0, |next| {
+            let part = (negatives - before.negatives) / (next.negatives - before.negatives);
+            part * (next.positives - before.positives)
+        });
+        Some((before.positives + tied) / all.positives)
+    }
+
     /// Each cut, after the one before it.
     fn steps(&self) -> impl Iterator<Item = (Cut, Cut)> {
         let cuts = self.cuts.iter().copied();

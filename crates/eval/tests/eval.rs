@@ -4,7 +4,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tutelage_core::{Bags, Error, Monitor};
 use tutelage_eval::{
-    Fold, Interval, Ranking, macro_f1, search, stratified_folds, stratified_sample, top_k_accuracy,
+    Confusion, Curves, Fold, Interval, Ranking, macro_f1, search, stratified_folds,
+    stratified_sample, tallies, top_k_accuracy,
 };
 
 fn close(a: f64, b: f64) -> bool {
@@ -43,6 +44,19 @@ proptest! {
         for point in ranking.precision_recall() {
             prop_assert!(close(point.precision, precision(point.threshold).unwrap()));
         }
+    }
+
+    #[test]
+    fn the_areas_under_the_curves_are_the_auc_and_the_average_precision(rows in scored_rows()) {
+        let ranking = Ranking::new(rows);
+        prop_assert_eq!(Curves::new(&ranking).is_some(), ranking.auc().is_some());
+        prop_assume!(ranking.auc().is_some());
+        let area = |height: fn(&Ranking, f64) -> Option<f64>| {
+            mean((0..4000).flat_map(|at| height(&ranking, (f64::from(at) + 0.5) / 4000.0)).collect())
+        };
+        let precision = ranking.average_precision().unwrap();
+        prop_assert!((area(Ranking::recall_at).unwrap() - ranking.auc().unwrap()).abs() < 1e-3);
+        prop_assert!((area(Ranking::precision_at).unwrap() - precision).abs() < 1e-3);
     }
 
     #[test]
@@ -124,4 +138,29 @@ fn search_prepares_each_fold_once_and_prefers_the_first_of_equals() {
     monitor.cancel();
     let stopped = search(&grid, &folds, &monitor, |_| Ok(()), |(), _, &score| Ok(score));
     assert!(matches!(stopped, Err(Error::Cancelled)));
+}
+
+#[test]
+fn tallies_and_the_confusion_matrix_count_the_same_mistakes() {
+    let pairs = [(0, 0), (0, 1), (0, 1), (1, 1), (1, 2)];
+    let confusion = Confusion::new(["a", "b", "c"].map(String::from).into(), pairs);
+    assert_eq!(confusion.counts, [[1, 0, 0], [2, 1, 0], [0, 1, 0]]);
+    let mistakes = confusion.mistakes().into_iter().map(|m| (m.truth, m.predicted, m.count));
+    assert!(mistakes.eq([("b", "a", 2), ("c", "b", 1)]));
+
+    let tallies = tallies(pairs.map(|(predicted, truth)| ([predicted], [truth])));
+    let figures =
+        |class| [tallies[class].precision(), tallies[class].recall(), tallies[class].f1()];
+    assert_eq!(figures(&1), [Some(0.5), Some(1.0 / 3.0), Some(0.4)]);
+    assert_eq!(figures(&2), [None, Some(0.0), Some(0.0)]);
+}
+
+#[test]
+fn intervals_of_shares_follow_their_formulas() {
+    // The values have a variance of 0.00625, and t is 2.7764 at four degrees of freedom.
+    let folds = Interval::cross_validated(0.7, &[0.6, 0.65, 0.7, 0.75, 0.8], 5);
+    assert!(close(folds.high - 0.7, 2.7764 * (0.00625_f64 * (1.0 / 5.0 + 1.0 / 4.0)).sqrt()));
+    // With no failure in n trials, Wilson's lower end is n / (n + z²).
+    let certain = Interval::of_share(1.0, 20);
+    assert!(close(certain.low, 20.0 / 23.8415) && close(certain.high, 1.0));
 }

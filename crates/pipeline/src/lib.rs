@@ -55,7 +55,7 @@ mod train;
 pub use classifier::{Classifier, Summary};
 pub use compare::{Comparison, Entry, Verdict, compare};
 pub use data::{Privileged, TrainingData, Validation, Weights};
-pub use evaluation::{ClassEvaluation, Evaluation};
+pub use evaluation::{ClassEvaluation, Evaluation, Figure};
 pub use format::{FirstIndices, Model, SavedModel};
 pub use memory::{available_memory, default_memory};
 pub use options::{BagScore, Method, Options, Preset, PrivilegedRows};
@@ -66,4 +66,5 @@ pub use train::{Trained, train, train_best};
 pub use tutelage_core::{
     Bags, ClassTree, Dense, Error, Features, Labels, Memory, Monitor, Result, Sparse,
 };
+pub use tutelage_eval::{Confusion, Curves, Interval};
 pub use tutelage_linalg::{KernelKind, Scale};

@@ -1,18 +1,30 @@
 //! Line charts as self-contained SVG.
 
-use html_escape::encode_text;
+use std::ops::Range;
+
+use maud::{PreEscaped, html};
+use plotters::coord::Shift;
+use plotters::element::DashedPathElement;
+use plotters::prelude::*;
 
 /// Okabe and Ito's colours, which stay apart for colour-blind readers.
-const COLOURS: [&str; 7] =
-    ["#555555", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
-const WIDTH: f64 = 460.0;
-/// The edges of the area inside the axes.
-const LEFT: f64 = 64.0;
-const RIGHT: f64 = WIDTH - 16.0;
-const TOP: f64 = 34.0;
-const BOTTOM: f64 = 270.0;
-/// The height of a line of the legend.
-const LINE: f64 = 18.0;
+pub(crate) const COLOURS: [RGBColor; 7] = [
+    RGBColor(0x55, 0x55, 0x55),
+    RGBColor(0x00, 0x72, 0xb2),
+    RGBColor(0xd5, 0x5e, 0x00),
+    RGBColor(0x00, 0x9e, 0x73),
+    RGBColor(0xcc, 0x79, 0xa7),
+    RGBColor(0xe6, 0x9f, 0x00),
+    RGBColor(0x56, 0xb4, 0xe9),
+];
+/// The units of a pixel. Plotters rounds to whole units, and whole pixels would make curves jagged.
+const PX: u32 = 4;
+const WIDTH: u32 = 460 * PX;
+/// The height of the chart above its legend, and of a line of the legend.
+const HEIGHT: u32 = 310 * PX;
+const LINE: u32 = 18 * PX;
+/// The room for the vertical axis's labels.
+const INDENT: u32 = 60 * PX;
 
 /// Lines on one pair of axes, which fit themselves to the points.
 ///
@@ -48,94 +60,104 @@ pub struct Series {
     pub points: Vec<(f64, f64)>,
 }
 
-/// A range that ends on round numbers, and the pixels that it spans.
-pub(crate) struct Axis {
-    low: f64,
-    step: f64,
-    steps: usize,
-    pixels: (f64, f64),
-}
-
-impl Axis {
-    pub(crate) fn new(values: impl Iterator<Item = f64>, pixels: (f64, f64)) -> Self {
-        let values: Vec<_> = values.filter(|value| value.is_finite()).collect();
-        let low = values.iter().copied().reduce(f64::min).unwrap_or(0.0);
-        let high = values.iter().copied().reduce(f64::max).unwrap_or(1.0);
-        let span = if high > low { high - low } else { low.abs().max(1.0) };
-        let decade = 10_f64.powf((span / 6.0).log10().floor());
-        let round =
-            [1.0, 2.0, 5.0].map(|digit| digit * decade).into_iter().find(|step| span / step <= 6.0);
-        let are_counts = values.iter().all(|value| value.fract() == 0.0) && span > 1.0;
-        let step = round.unwrap_or(10.0 * decade).max(f64::from(are_counts));
-        let (first, last) = ((low / step + 1e-9).floor(), (high / step - 1e-9).ceil());
-        Self { low: first * step, step, steps: ((last - first) as usize).max(1), pixels }
-    }
-
-    pub(crate) fn place(&self, value: f64) -> f64 {
-        let share = (value - self.low) / (self.step * self.steps as f64);
-        self.pixels.0 + share.clamp(0.0, 1.0) * (self.pixels.1 - self.pixels.0)
-    }
-
-    /// Each tick's pixel and text.
-    fn ticks(&self) -> impl Iterator<Item = (f64, String)> {
-        let decimals = (-self.step.log10()).ceil().max(0.0) as usize;
-        let values =
-            (0..=self.steps).map(|tick| ((self.low / self.step).round() + tick as f64) * self.step);
-        values.map(move |value| (self.place(value), format!("{value:.decimals$}")))
-    }
-}
-
 impl Chart {
     /// An `<svg>` element, which stands alone as a file or inside a page.
     pub fn svg(&self) -> String {
-        let points = || self.series.iter().flat_map(|series| &series.points);
-        let across = Axis::new(points().map(|point| point.0), (LEFT, RIGHT));
-        let up = Axis::new(points().map(|point| point.1), (BOTTOM, TOP));
-        let (centre, middle) = ((LEFT + RIGHT) / 2.0, (TOP + BOTTOM) / 2.0);
-        let height = BOTTOM + 52.0 + LINE * self.series.len() as f64;
+        self.svg_in(&Vec::from_iter(0..self.series.len()))
+    }
 
-        let mut parts = vec![
-            format!(
-                r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" role="img" font-family="system-ui, sans-serif" font-size="12">"#
-            ),
-            r#"<rect width="100%" height="100%" fill="white"/>"#.into(),
-            text(LEFT, 18.0, r#"font-size="14" font-weight="600""#, &self.title),
-            text(centre, BOTTOM + 34.0, r#"text-anchor="middle""#, &self.x_label),
-            text(-middle, 14.0, r#"text-anchor="middle" transform="rotate(-90)""#, &self.y_label),
-        ];
-        for (x, label) in across.ticks() {
-            parts.push(format!(r##"<path d="M{x:.1} {TOP}V{BOTTOM}" stroke="#e4e4e4"/>"##));
-            parts.push(text(x, BOTTOM + 16.0, r#"text-anchor="middle""#, &label));
+    /// The same, with each series in the colour of the given number. Past the last colour they
+    /// come round again, dashed.
+    pub(crate) fn svg_in(&self, colours: &[usize]) -> String {
+        let (height, mut drawing) = (HEIGHT + LINE * self.series.len() as u32, String::new());
+        self.draw(
+            SVGBackend::with_string(&mut drawing, (WIDTH, height)).into_drawing_area(),
+            colours,
+        )
+        .expect("drawing to a string cannot fail");
+        let svg = html! {
+            svg xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (WIDTH) " " (height) }
+                width=(WIDTH / PX) role="img" aria-label=(self.title) { (PreEscaped(drawing)) }
+        };
+        svg.into_string()
+    }
+
+    fn draw(
+        &self,
+        area: DrawingArea<SVGBackend, Shift>,
+        colours: &[usize],
+    ) -> DrawResult<(), SVGBackend<'_>> {
+        let font = ("sans-serif", 15 * PX).into_font();
+        area.fill(&WHITE)?;
+        let heading = font.resize(f64::from(17 * PX)).style(FontStyle::Bold);
+        area.draw(&Text::new(&*self.title, (INDENT as i32, 4 * PX as i32), heading))?;
+        let (plot, legend) = area.split_vertically(HEIGHT);
+        let points = || self.series.iter().flat_map(Series::finite_points);
+        let across = span(points().map(|point| point.0));
+        let (width, are_counts) = (across.end - across.start, points().all(|p| p.0.fract() == 0.0));
+        let mut chart = ChartBuilder::on(&plot)
+            .margin_top(30 * PX)
+            .margin_right(16 * PX)
+            .margin_bottom(6 * PX)
+            .x_label_area_size(40 * PX)
+            .y_label_area_size(INDENT)
+            .build_cartesian_2d(across, span(points().map(|point| point.1)))?;
+        chart
+            .configure_mesh()
+            .x_desc(&self.x_label)
+            .y_desc(&self.y_label)
+            .x_labels(if are_counts { (width as usize + 1).clamp(2, 7) } else { 7 })
+            .y_labels(7)
+            .x_label_formatter(&tick)
+            .y_label_formatter(&tick)
+            .label_style(font.clone())
+            .set_all_tick_mark_size(3 * PX)
+            .axis_style(TRANSPARENT)
+            .max_light_lines(0)
+            .bold_line_style(BLACK.mix(0.1).stroke_width(PX))
+            .draw()?;
+
+        for ((series, &number), line) in self.series.iter().zip(colours).zip(0..) {
+            let style = COLOURS[number % COLOURS.len()].stroke_width(2 * PX);
+            let points: Vec<_> = series.finite_points().collect();
+            let (x, y) = (INDENT as i32, (line * LINE + LINE / 2) as i32);
+            let key = [(x, y), (x + 20 * PX as i32, y)];
+            if let [point] = points[..] {
+                chart.draw_series([Circle::new(point, 4 * PX, style.filled())])?;
+            }
+            if number < COLOURS.len() {
+                chart.draw_series(LineSeries::new(points, style))?;
+                legend.draw(&PathElement::new(key, style))?;
+            } else {
+                chart.draw_series(DashedLineSeries::new(points, 5 * PX, 4 * PX, style))?;
+                legend.draw(&DashedPathElement::new(key, 5 * PX, 4 * PX, style))?;
+            }
+            legend.draw(&Text::new(
+                &*series.name,
+                (x + 28 * PX as i32, y - 5 * PX as i32),
+                font.clone(),
+            ))?;
         }
-        for (y, label) in up.ticks() {
-            parts.push(format!(r##"<path d="M{LEFT} {y:.1}H{RIGHT}" stroke="#e4e4e4"/>"##));
-            parts.push(text(LEFT - 6.0, y + 4.0, r#"text-anchor="end""#, &label));
-        }
-        for (number, series) in self.series.iter().enumerate() {
-            let finite = series.points.iter().filter(|(x, y)| x.is_finite() && y.is_finite());
-            let pixels: Vec<_> = finite
-                .map(|&(x, y)| format!("{:.1} {:.1}", across.place(x), up.place(y)))
-                .collect();
-            let dashes = if number < COLOURS.len() { "none" } else { "5 4" };
-            let colour = COLOURS[number % COLOURS.len()];
-            let stroke = format!(
-                r#"fill="none" stroke="{colour}" stroke-dasharray="{dashes}" stroke-linecap="round""#
-            );
-            // A lone point is drawn as a dot.
-            let (close, width) = if pixels.len() == 1 { ("z", 7) } else { ("", 2) };
-            let y = BOTTOM + 54.0 + LINE * number as f64;
-            parts.push(format!(
-                r#"<path d="M{}{close}" {stroke} stroke-width="{width}"/>"#,
-                pixels.join("L")
-            ));
-            parts.push(format!(r#"<path d="M{LEFT} {y}h20" {stroke} stroke-width="2"/>"#));
-            parts.push(text(LEFT + 28.0, y + 4.0, "", &series.name));
-        }
-        parts.push("</svg>".into());
-        parts.join("\n")
+        area.present()
     }
 }
 
-fn text(x: f64, y: f64, attributes: &str, content: &str) -> String {
-    format!(r#"<text x="{x:.1}" y="{y:.1}" {attributes}>{}</text>"#, encode_text(content))
+impl Series {
+    fn finite_points(&self) -> impl Iterator<Item = (f64, f64)> {
+        self.points.iter().copied().filter(|(x, y)| x.is_finite() && y.is_finite())
+    }
+}
+
+/// A range that holds the values with a little room to spare, and is never empty.
+pub(crate) fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
+    let ends = values.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+    let (low, high) = ends.unwrap_or((0.0, 1.0));
+    let size = low.abs().max(high.abs());
+    let room = if high - low > 1e-9 * size { 0.02 * (high - low) } else { 0.1 * size.max(1.0) };
+    low - room..high + room
+}
+
+/// A round number, without the error that stepping to it has left.
+fn tick(value: &f64) -> String {
+    plotters::data::float::pretty_print_float(*value + 0.0, value.abs() < 1e-3)
 }

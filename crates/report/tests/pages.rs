@@ -2,7 +2,7 @@
 
 use tutelage_pipeline::example::WebSearch;
 use tutelage_pipeline::{Features, Labels, Method, Monitor, Options, TrainingData, compare};
-use tutelage_report::comparison_page;
+use tutelage_report::{Provenance, comparison_page};
 
 #[test]
 fn a_label_stays_text_in_a_comparison() {
@@ -10,6 +10,9 @@ fn a_label_stays_text_in_a_comparison() {
     let labels = Labels::new(web.queries.iter().map(|query| format!("<b>{query}"))).unwrap();
     let data = TrainingData::new(Features::from(web.features), labels);
     let options = Options { method: Some(Method::Ridge), ..Options::default() };
-    let page = comparison_page(&compare(&data, &options, &Monitor::default()).unwrap());
+    let page = comparison_page(
+        &compare(&data, &options, &Monitor::default()).unwrap(),
+        &Provenance::default(),
+    );
     assert!(page.contains("&lt;b&gt;birthday") && !page.contains("<b>"));
 }

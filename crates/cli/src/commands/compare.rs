@@ -13,6 +13,7 @@ use super::training_data::DataArguments;
 use crate::console::Console;
 use crate::layout::{percent, printable, write_table};
 use crate::outputs::check_outputs;
+use crate::provenance::provenance;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Compare {
@@ -31,7 +32,8 @@ impl Compare {
         let (data, options) = (self.data.load(console)?.data, self.settings.into_options(seed));
         let comparison = console.watch(|monitor| compare(&data, &options, monitor))?;
         if let Some(path) = &self.report {
-            write_atomically(path, |out| out.write_all(comparison_page(&comparison).as_bytes()))?;
+            let page = comparison_page(&comparison, &provenance(self.data.files()));
+            write_atomically(path, |out| out.write_all(page.as_bytes()))?;
         }
         console.result(&comparison, |out| write_comparison(out, &comparison))
     }

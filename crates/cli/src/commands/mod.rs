@@ -4,6 +4,7 @@ mod compare;
 mod dict;
 mod evaluate;
 mod example;
+mod figures;
 mod inspect;
 mod predict;
 mod scoring;

@@ -128,3 +128,25 @@ fn a_precomputed_privileged_kernel_is_compared_if_it_is_square() {
     write_kernel(Folder::ROWS - 1);
     folder.assert_refused(compare, &["columns of the privileged kernel", "found 59"]);
 }
+
+#[test]
+fn an_evaluation_counts_each_labels_mistakes_and_draws_them() {
+    let folder = Folder::trained();
+    // The model is always right, so the six rows that are renamed here are its only mistakes.
+    let renamed = |row| if row < 18 && row % 3 == 1 { "<i>bar" } else { query(row) };
+    folder.write("truth.txt", lines("", 0..Folder::ROWS, renamed));
+    let evaluate = "evaluate --model clips.model --features clips.csv --labels truth.txt";
+    let found = folder.json(&format!("{evaluate} --report page.html"));
+    assert_eq!(found["confusion"]["labels"], json!(["<i>bar", "beach party", "café", "parade"]));
+    assert_eq!(found["confusion"]["counts"][0], json!([0, 0, 6, 0]));
+    let figures =
+        |at: usize| json!(["precision", "recall", "f1"].map(|f| &found["classes"][at][f]));
+    assert_eq!(figures(1), json!([0.7, 1.0, 28.0 / 34.0]));
+    assert_eq!(figures(3), json!([null, 0.0, 0.0]));
+    assert_has(&folder.run(evaluate), &["70.0%", "Confusion matrix"]);
+
+    let page = folder.text("page.html");
+    assert_has(&page, &["90.0% on 60 rows", "6 of 6 &lt;i&gt;bar as café", "ROC", evaluate]);
+    assert!(!page.contains("<i>"));
+    folder.assert_refused(&format!("{evaluate} --report truth.txt"), &["named twice"]);
+}
