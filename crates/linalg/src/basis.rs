@@ -8,7 +8,7 @@ use tutelage_core::{Dense, Error, Features, Monitor, Result, block_ranges, ensur
 use crate::rough::RoughRbf;
 use crate::rows::is_mostly_zero;
 use crate::tile::{Geometry, TILE, Tile};
-use crate::{Kernel, Real, column_means, mirror_lower, view, view_mut};
+use crate::{Kernel, Real, column_means, mirror_lower, stack, view, view_mut};
 
 /// The functions `k(·, zⱼ)` for a set of points `z`, evaluated a tile at a time.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,6 +74,11 @@ impl<'a> Basis<'a> {
         self.points.columns()
     }
 
+    /// Whether products are computed from the entries that differ from zero.
+    pub(crate) fn is_sparse(&self) -> bool {
+        self.is_sparse
+    }
+
     fn is_precomputed(&self) -> bool {
         self.kernel == Kernel::Precomputed
     }
@@ -86,6 +91,17 @@ impl<'a> Basis<'a> {
     /// Some of the functions, with no more than evaluating them takes.
     pub(crate) fn select_functions(&self, points: &[usize]) -> Basis<'static> {
         self.keeping(points, if self.is_precomputed() { &[] } else { points })
+    }
+
+    /// The functions at other `points` that are like these.
+    pub(crate) fn at(&self, points: Features<'static>) -> Basis<'static> {
+        Basis { points, ..self.keeping(&[], &[]) }
+    }
+
+    /// These functions, and then those of `other`.
+    pub(crate) fn joined(&self, other: &Basis) -> Result<Basis<'static>> {
+        let positions = [&self.positions[..], &other.positions].concat();
+        Ok(Basis { positions, ..self.at(stack(&self.points, &other.points)?) })
     }
 
     fn keeping(&self, functions: &[usize], points: &[usize]) -> Basis<'static> {

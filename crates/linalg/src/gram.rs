@@ -9,7 +9,10 @@ use crate::expansion::project;
 use crate::low_rank::LowRank;
 use crate::pages::Pages;
 use crate::rows::{is_mostly_zero, row_cost};
-use crate::{Basis, Expansion, Kernel, column_means, dot, row_axpy, row_norm_squared, sum_terms};
+use crate::{
+    Basis, Expansion, Kernel, column_means, dot, product, row_axpy, row_norm_squared, sum_terms,
+    view,
+};
 
 /// Rows up to which the whole matrix costs less than deciding which parts are needed.
 const ALWAYS_WHOLE: usize = 2048;
@@ -67,23 +70,7 @@ impl<'a> Gram<'a> {
         settings: &GramSettings,
         monitor: &Monitor,
     ) -> Result<Self> {
-        if kernel == Kernel::Precomputed {
-            crate::precomputed::ensure_kernel(rows, settings.memory, monitor)?;
-        }
-        let compact = |rows: Features<'a>| match kernel {
-            Kernel::Linear if is_mostly_zero(&rows) && !matches!(rows, Features::Sparse(_)) => {
-                rows.to_sparse().into_owned().into()
-            }
-            _ => rows,
-        };
-        let basis = match chosen {
-            Some(chosen) if kernel == Kernel::Precomputed => {
-                Basis::new(kernel, rows.view())?.select(chosen)
-            }
-            Some(chosen) => Basis::new(kernel, compact(rows.select(chosen)))?,
-            None => Basis::new(kernel, compact(rows.view()))?,
-        };
-        ensure_no_overflow(&basis)?;
+        let basis = checked_basis(kernel, rows, chosen, settings.memory, monitor)?;
         let size = basis.len();
         let whole_fits = size.saturating_mul(size * size_of::<f64>()) <= settings.memory.0;
         let form = match settings.rank {
@@ -114,7 +101,7 @@ impl<'a> Gram<'a> {
     pub fn memory(&self) -> Memory {
         Memory(match &self.form {
             Form::Linear | Form::OnDemand => 0,
-            Form::LowRank(low_rank) => LowRank::bytes(self.size(), low_rank.landmarks().len()),
+            Form::LowRank(low_rank) => LowRank::bytes(self.size(), low_rank.map.rank()),
             Form::Whole(values) => size_of_val(&values[..]),
         })
     }
@@ -158,8 +145,8 @@ impl<'a> Gram<'a> {
             let Form::LowRank(low_rank) = &self.form else {
                 return Expansion::new(None, weights, biases);
             };
-            let landmarks = low_rank.landmarks().clone();
-            return Expansion::new(Some(landmarks), low_rank.on_landmarks(&weights), biases);
+            let landmarks = low_rank.map.basis().clone();
+            return Expansion::new(Some(landmarks), low_rank.map.on_landmarks(&weights), biases);
         }
         let is_used = |&j: &usize| (0..functions).any(|f| coefficients.row(f)[j] != 0.0);
         let support: Vec<_> = (0..self.size()).filter(is_used).collect();
@@ -182,8 +169,8 @@ impl<'a> Gram<'a> {
         let mean = match &self.form {
             Form::Linear => Dense::new(1, others.columns(), column_means(others))?,
             Form::LowRank(low_rank) => {
-                let values = mean_values(low_rank.landmarks(), others, monitor)?;
-                low_rank.whitened(&Dense::new(1, values.len(), values)?)
+                let values = mean_values(low_rank.map.basis(), others, monitor)?;
+                product(view(&Dense::new(1, values.len(), values)?), view(low_rank.map.whitening()))
             }
             Form::Whole(_) | Form::OnDemand => {
                 let across = mean_values(&self.basis, others, monitor)?;
@@ -202,6 +189,34 @@ impl<'a> Gram<'a> {
         let across = project(&factor, &mean).into_values();
         Ok(MeanSimilarity { across, within: dot(mean.values(), mean.values()) })
     }
+}
+
+/// The kernel's functions at `rows`, or at the `chosen` ones, if they give a sound kernel matrix.
+pub(crate) fn checked_basis<'a>(
+    kernel: Kernel,
+    rows: &'a Features,
+    chosen: Option<&[usize]>,
+    memory: Memory,
+    monitor: &Monitor,
+) -> Result<Basis<'a>> {
+    if kernel == Kernel::Precomputed {
+        crate::precomputed::ensure_kernel(rows, memory, monitor)?;
+    }
+    let compact = |rows: Features<'a>| match kernel {
+        Kernel::Linear if is_mostly_zero(&rows) && !matches!(rows, Features::Sparse(_)) => {
+            rows.to_sparse().into_owned().into()
+        }
+        _ => rows,
+    };
+    let basis = match chosen {
+        Some(chosen) if kernel == Kernel::Precomputed => {
+            Basis::new(kernel, rows.view())?.select(chosen)
+        }
+        Some(chosen) => Basis::new(kernel, compact(rows.select(chosen)))?,
+        None => Basis::new(kernel, compact(rows.view()))?,
+    };
+    ensure_no_overflow(&basis)?;
+    Ok(basis)
 }
 
 pub(crate) fn weighted_sum(rows: &Features, weights: &[f64]) -> Vec<f64> {

@@ -140,7 +140,7 @@ fn join_if(is_worth_it: bool, first: impl FnOnce() + Send, second: impl FnOnce()
 
 /// One row of a row-major matrix.
 #[inline(always)]
-pub(crate) fn row_of<'a>(matrix: &'a mut MatMut<f64>, row: usize) -> &'a mut [f64] {
+pub(crate) fn row_of<'a, T>(matrix: &'a mut MatMut<T>, row: usize) -> &'a mut [T] {
     let row = matrix.as_mut().row_mut(row).try_as_row_major_mut();
     row.expect("the matrix is row-major").as_slice_mut()
 }

@@ -4,10 +4,11 @@ use faer::{Accum, MatMut, MatRef};
 use rayon::prelude::*;
 use tutelage_core::{Dense, Features};
 
+use crate::product::row_of;
 use crate::{Real, dot, grain, row_axpy, vectorized, view};
 
 /// Points `z`, centred and scaled so that the kernel is `exp(z·z' − ½‖z‖² − ½‖z'‖²)`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct RoughRbf {
     points: Dense<'static, f32>,
     halves: Vec<f32>,
@@ -31,6 +32,30 @@ impl RoughRbf {
     pub(crate) fn noise(&self) -> f64 {
         let squares = self.halves.iter().map(|&half| (1.0 + f64::from(half)).powi(2));
         1.5 * f64::from(f32::EPSILON) * squares.sum::<f64>().sqrt()
+    }
+
+    /// The largest `½‖z‖²`, to which the error of an exponent is proportional.
+    pub(crate) fn largest_exponent(&self) -> f32 {
+        self.halves.iter().copied().fold(0.0, f32::max)
+    }
+
+    /// Writes the kernel between the `left` points and the first of these to the row-major `out`.
+    pub(crate) fn fill(&self, left: &Self, mut out: MatMut<f32>) {
+        // The floor keeps subnormal numbers, which are slow, out of later products.
+        const FLOOR: f32 = -50.0;
+        let points = view(&self.points).subrows(0, out.ncols()).transpose();
+        f32::multiply_here(out.as_mut(), Accum::Replace, view(&left.points), points, 1.0);
+        for (i, &own) in left.halves.iter().enumerate() {
+            let products = row_of(&mut out, i);
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (product, half) in products.iter_mut().zip(&self.halves) {
+                        *product = (*product - (own + half)).max(FLOOR).exp_inline();
+                    }
+                },
+            );
+        }
     }
 
     pub(crate) fn select(&self, chosen: &[usize]) -> Self {

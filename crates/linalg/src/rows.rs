@@ -1,7 +1,7 @@
 //! Arithmetic between rows of features and dense vectors.
 
 use rayon::prelude::*;
-use tutelage_core::{Features, Row, block_ranges};
+use tutelage_core::{Dense, Features, Result, Row, Sparse, block_ranges, ensure_count};
 
 use crate::simd::{sum_squared_differences, sum_squares};
 use crate::{axpy, dot};
@@ -127,4 +127,25 @@ pub(crate) fn is_mostly_zero(features: &Features) -> bool {
         features.row(row).for_each(|_, value| non_zero += usize::from(value != 0.0));
     }
     non_zero * 16 < seen
+}
+
+/// The rows of `top` and then those of `bottom`, stored as `top` is.
+pub fn stack(top: &Features, bottom: &Features) -> Result<Features<'static>> {
+    ensure_count("columns of the added rows", bottom.columns(), top.columns())?;
+    let (rows, columns) = (top.rows() + bottom.rows(), top.columns());
+    match top {
+        Features::Sparse(top) => {
+            let bottom = bottom.to_sparse();
+            let parts = [&**top, &bottom].into_iter();
+            let rows = parts.flat_map(|part| (0..part.rows()).map(|row| part.entries(row)));
+            Sparse::from_rows(columns, rows).map(Features::from)
+        }
+        Features::F32(top) => {
+            let bottom = bottom.to_dense().map(|value| value as f32);
+            Dense::new(rows, columns, [top.values(), bottom.values()].concat()).map(Features::from)
+        }
+        Features::F64(top) => {
+            Features::dense(rows, columns, [top.values(), bottom.to_dense().values()].concat())
+        }
+    }
 }
