@@ -47,6 +47,23 @@ impl Bags {
         &self.bag_of_row
     }
 
+    /// The smallest groups that cut neither these bags nor the `other`s, which are of the same rows.
+    pub fn united(&self, other: &Self) -> Self {
+        let mut parents = Vec::from_iter(0..self.members.len());
+        let root = |parents: &mut [usize], mut bag: usize| {
+            while parents[bag] != bag {
+                parents[bag] = parents[parents[bag]];
+                bag = parents[bag];
+            }
+            bag
+        };
+        for pair in other.members.iter().flat_map(|rows| rows.windows(2)) {
+            let [a, b] = [0, 1].map(|at| root(&mut parents, self.bag_of_row[pair[at]]));
+            parents[a.max(b)] = a.min(b);
+        }
+        Self::new(self.bag_of_row.iter().map(|&bag| &self.ids[root(&mut parents, bag)]))
+    }
+
     /// The bags of the given rows, renumbered.
     pub fn select(&self, rows: &[usize]) -> Self {
         Self::new(rows.iter().map(|&row| &self.ids[self.bag_of_row[row]]))

@@ -1,6 +1,6 @@
 //! What a classifier learns from.
 
-use tutelage_core::{Bags, Error, Features, Labels, Result, ensure_count};
+use tutelage_core::{Bags, Dense, Error, Features, Labels, Result, ensure_count};
 
 /// Labelled rows, and whatever else is known at training alone. Each part is checked as it is added.
 #[derive(Clone, Debug)]
@@ -12,18 +12,45 @@ pub struct TrainingSet<'a> {
     pub(crate) target: Option<&'a Features<'a>>,
     pub(crate) bags: Option<&'a Bags>,
     pub(crate) weights: Option<&'a [f64]>,
+    /// The numbers, among the labels, of the classes to learn.
+    pub(crate) classes: Vec<usize>,
+    pub(crate) kernel_columns: Option<&'a [usize]>,
 }
 
 impl<'a> TrainingSet<'a> {
     /// Rows of features, each with the labels under which it was found.
+    ///
+    /// Every class is learned or, of two exclusive ones, the later.
     pub fn new(features: &'a Features, labels: &'a Labels) -> Result<Self> {
+        ensure_rows("the features have", features)?;
         ensure_count("labels, one for each row of the features", labels.rows(), features.rows())?;
-        if features.rows() == 0 || features.columns() == 0 {
-            let shape = format!("{} × {}", features.rows(), features.columns());
-            return Err(Error::Data(format!("the features are empty ({shape})")));
-        }
         features.ensure_finite("features")?;
-        Ok(Self { features, labels, privileged: None, target: None, bags: None, weights: None })
+        let count = labels.classes().len();
+        let first = usize::from(count == 2 && labels.single().is_some());
+        Ok(Self {
+            features,
+            labels,
+            privileged: None,
+            target: None,
+            bags: None,
+            weights: None,
+            classes: (first..count).collect(),
+            kernel_columns: None,
+        })
+    }
+
+    /// Learns only these classes, given by their numbers among the labels.
+    pub fn classes(self, classes: Vec<usize>) -> Result<Self> {
+        match classes.iter().find(|&&class| class >= self.labels.classes().len()) {
+            Some(class) => Err(Error::setting("a class", "the number of a label", class)),
+            None => Ok(Self { classes, ..self }),
+        }
+    }
+
+    /// Says which column of a precomputed kernel belongs to each row, where it has others too.
+    pub fn kernel_columns(self, columns: &'a [usize]) -> Result<Self> {
+        ensure_count("columns that belong to the rows", columns.len(), self.features.rows())?;
+        Ok(Self { kernel_columns: Some(columns), ..self })
     }
 
     /// Adds a second view of the same rows. A row that is all NaN has none.
@@ -33,7 +60,11 @@ impl<'a> TrainingSet<'a> {
 
     /// Adds a second view, which only the rows marked `present` have.
     pub fn privileged_where(self, view: &'a Features, present: &[bool]) -> Result<Self> {
-        ensure_count("rows of the privileged view", view.rows(), self.features.rows())?;
+        ensure_count(
+            "rows of the privileged view, one for each row of the features",
+            view.rows(),
+            self.features.rows(),
+        )?;
         ensure_count("marks for the privileged view's rows", present.len(), view.rows())?;
         let filled = view.present_rows("privileged view")?;
         let present = filled.iter().zip(present).map(|(filled, marked)| filled & marked).collect();
@@ -43,17 +74,14 @@ impl<'a> TrainingSet<'a> {
     /// Adds unlabelled rows from where the model will be used.
     pub fn target(self, rows: &'a Features) -> Result<Self> {
         ensure_count("columns of the target", rows.columns(), self.features.columns())?;
+        ensure_rows("the target has", rows)?;
         rows.ensure_finite("target")?;
         Ok(Self { target: Some(rows), ..self })
     }
 
     /// Groups the rows. A bag is positive for a class if any of its rows has that label.
     pub fn bags(self, bags: &'a Bags) -> Result<Self> {
-        ensure_count(
-            "bag ids, one for each row of the features",
-            bags.rows(),
-            self.features.rows(),
-        )?;
+        ensure_bags(bags, self.features.rows())?;
         Ok(Self { bags: Some(bags), ..self })
     }
 
@@ -62,13 +90,79 @@ impl<'a> TrainingSet<'a> {
         ensure_weights(weights, self.features.rows())?;
         Ok(Self { weights: Some(weights), ..self })
     }
+
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row])
+    }
+
+    /// For each row, whether it or its bag has the class.
+    pub fn positive_rows(&self, class: usize) -> Vec<bool> {
+        let own = self.labels.mask(class);
+        let Some(bags) = self.bags else { return own };
+        let is_hit = |bag: &Vec<usize>| bag.iter().any(|&row| own[row]);
+        let hits: Vec<_> = bags.members().iter().map(is_hit).collect();
+        bags.bag_of_row().iter().map(|&bag| hits[bag]).collect()
+    }
+
+    /// A row for each class that is learned: 1 where a training row or its bag has it, else 0.
+    pub fn positives(&self) -> Dense<'static, f64> {
+        let masks: Vec<_> = self.classes.iter().map(|&class| self.positive_rows(class)).collect();
+        Dense::from_fn(masks.len(), self.features.rows(), |class, row| masks[class][row].into())
+    }
+
+    /// For each row, the number of the rarest learned class that it or its bag has. All other rows
+    /// share a number.
+    pub fn strata(&self) -> Vec<usize> {
+        let count = self.labels.classes().len();
+        let is_learned = Vec::from_iter((0..count).map(|class| self.classes.contains(&class)));
+        let rest = is_learned.iter().position(|&learned| !learned).unwrap_or(count);
+        let unit = |row: usize| self.bags.map_or(row, |bags| bags.bag_of_row()[row]);
+        let rows = 0..self.features.rows();
+        let mut owned: Vec<_> = (rows.clone())
+            .flat_map(|row| self.labels.of(row).iter().map(move |&class| (unit(row), class)))
+            .filter(|&(_, class)| is_learned[class])
+            .collect();
+        owned.sort_unstable();
+        owned.dedup();
+        let mut sizes = vec![0; count];
+        owned.iter().for_each(|&(_, class)| sizes[class] += 1);
+        let mut rarest = vec![rest; rows.len()];
+        for own in owned.chunk_by(|a, b| a.0 == b.0) {
+            let class = own.iter().map(|pair| pair.1).min_by_key(|&class| sizes[class]);
+            rarest[own[0].0] = class.unwrap_or(rest);
+        }
+        rows.map(|row| rarest[unit(row)]).collect()
+    }
+
+    /// Whether some row has none of the classes that are learned.
+    pub(crate) fn has_rest(&self) -> bool {
+        let is_learned = |class| self.classes.contains(class);
+        (0..self.labels.rows()).any(|row| !self.labels.of(row).iter().any(is_learned))
+    }
+
+    /// Whether a row has at most one of the classes that are learned.
+    pub(crate) fn is_exclusive(&self) -> bool {
+        self.classes.len() == 1 || self.labels.single().is_some()
+    }
+}
+
+fn ensure_rows(subject: &str, rows: &Features) -> Result<()> {
+    match (rows.rows(), rows.columns()) {
+        (0, _) => Err(Error::Data(format!("{subject} no rows"))),
+        (_, 0) => Err(Error::Data(format!("{subject} no columns"))),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn ensure_bags(bags: &Bags, rows: usize) -> Result<()> {
+    ensure_count("bag ids, one for each row of the features", bags.rows(), rows)
 }
 
 pub(crate) fn ensure_weights(weights: &[f64], rows: usize) -> Result<()> {
     ensure_count("weights, one for each row of the features", weights.len(), rows)?;
     match weights.iter().position(|weight| !(weight.is_finite() && *weight >= 0.0)) {
         None if weights.iter().all(|&weight| weight == 0.0) => {
-            Err(Error::Data("every weight is zero".into()))
+            Err(Error::Data("weights: every row's weight is zero".into()))
         }
         None => Ok(()),
         Some(row) => Err(Error::Data(format!(

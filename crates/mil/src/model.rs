@@ -2,9 +2,31 @@
 
 use serde::{Deserialize, Serialize};
 use tutelage_core::{Bags, Dense, Error, Features, Monitor, Result, ensure_count};
-use tutelage_linalg::Expansion;
+use tutelage_linalg::{Expansion, Scaling};
 
-use crate::Quota;
+use crate::data::ensure_bags;
+
+/// The fewest true positives in a positive bag.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Quota {
+    /// One row, as in classic multi-instance learning.
+    One,
+    /// This share of the rows (σ), rounded up.
+    Share(f64),
+}
+
+impl Quota {
+    /// The quota of a bag of `size` rows.
+    pub fn of(self, size: usize) -> usize {
+        match self {
+            Self::One => 1,
+            // The allowance keeps 0.55 · 100 from rounding up to 56.
+            Self::Share(share) => {
+                ((share * size as f64 - 1e-9).ceil() as usize).clamp(1, size.max(1))
+            }
+        }
+    }
+}
 
 /// How the scores of a bag's rows make the bag's score.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,7 +40,7 @@ pub enum Pooling {
 impl Pooling {
     /// Pools each column of `scores`, which has a row for each row of `bags`.
     pub fn pool(self, scores: &Dense<f64>, bags: &Bags) -> Result<Dense<'static, f64>> {
-        ensure_count("bag ids, one for each row of the features", bags.rows(), scores.rows())?;
+        ensure_bags(bags, scores.rows())?;
         Ok(Dense::from_fn(bags.members().len(), scores.columns(), |bag, column| {
             self.of(bags.members()[bag].iter().map(|&row| scores.row(row)[column]).collect())
         }))
@@ -36,33 +58,64 @@ impl Pooling {
 }
 
 /// A scoring function for each of some classes. A score above zero stands for the class.
+///
+/// It can be stored with serde, for the same version of this crate to read. The model files of
+/// `tutelage-pipeline` open in every later version too.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "(Vec<String>, Expansion, Pooling)", into = "(Vec<String>, Expansion, Pooling)")]
+#[serde(try_from = "Unchecked")]
 pub struct Model {
     classes: Vec<String>,
+    scaling: Scaling,
     expansion: Expansion,
     pooling: Pooling,
 }
 
-impl TryFrom<(Vec<String>, Expansion, Pooling)> for Model {
-    type Error = Error;
-
-    fn try_from((classes, expansion, pooling): (Vec<String>, Expansion, Pooling)) -> Result<Self> {
-        ensure_count("functions of the model", expansion.biases().len(), classes.len())?;
-        Ok(Self { classes, expansion, pooling })
-    }
+#[derive(Deserialize)]
+struct Unchecked {
+    classes: Vec<String>,
+    scaling: Scaling,
+    expansion: Expansion,
+    pooling: Pooling,
 }
 
-impl From<Model> for (Vec<String>, Expansion, Pooling) {
-    fn from(model: Model) -> Self {
-        (model.classes, model.expansion, model.pooling)
+impl TryFrom<Unchecked> for Model {
+    type Error = Error;
+
+    fn try_from(Unchecked { classes, scaling, expansion, pooling }: Unchecked) -> Result<Self> {
+        Self::new(classes, scaling, expansion, pooling)
     }
 }
 
 impl Model {
+    /// A model whose `expansion` has a function for each class, of rows that `scaling` has mapped.
+    pub fn new(
+        classes: Vec<String>,
+        scaling: Scaling,
+        expansion: Expansion,
+        pooling: Pooling,
+    ) -> Result<Self> {
+        ensure_count("functions of the model", expansion.biases().len(), classes.len())?;
+        Ok(Self { classes, scaling, expansion, pooling })
+    }
+
+    /// The same functions, of rows that go through `first` before the model's own scaling.
+    pub fn after(self, first: Scaling) -> Self {
+        Self { scaling: first.then(self.scaling), ..self }
+    }
+
+    /// The same functions, with another rule for a bag's score.
+    pub fn pooled_by(self, pooling: Pooling) -> Self {
+        Self { pooling, ..self }
+    }
+
     /// The classes, in the order of the columns of scores.
     pub fn classes(&self) -> &[String] {
         &self.classes
+    }
+
+    /// The map from a given row to the one that the functions take.
+    pub fn scaling(&self) -> &Scaling {
+        &self.scaling
     }
 
     /// The functions themselves.
@@ -70,13 +123,52 @@ impl Model {
         &self.expansion
     }
 
+    /// How the scores of a bag's rows make the bag's score.
+    pub fn pooling(&self) -> Pooling {
+        self.pooling
+    }
+
     /// Each row's score for each class.
     pub fn scores(&self, rows: &Features) -> Result<Dense<'static, f64>> {
-        self.expansion.evaluate(rows, &Monitor::default())
+        self.evaluate(rows, None, &Monitor::default())
     }
 
     /// Each bag's score for each class.
     pub fn bag_scores(&self, rows: &Features, bags: &Bags) -> Result<Dense<'static, f64>> {
-        self.pooling.pool(&self.scores(rows)?, bags)
+        self.evaluate(rows, Some(bags), &Monitor::default())
+    }
+
+    /// The scores of the bags if there are any, and otherwise those of the rows.
+    pub fn evaluate(
+        &self,
+        rows: &Features,
+        bags: Option<&Bags>,
+        monitor: &Monitor,
+    ) -> Result<Dense<'static, f64>> {
+        Ok(Self::evaluate_each(&[self], rows, bags, monitor)?.swap_remove(0))
+    }
+
+    /// Evaluates several models. Neighbours share their scaled rows and kernel values if they can.
+    pub fn evaluate_each(
+        models: &[&Self],
+        rows: &Features,
+        bags: Option<&Bags>,
+        monitor: &Monitor,
+    ) -> Result<Vec<Dense<'static, f64>>> {
+        bags.iter().try_for_each(|bags| ensure_bags(bags, rows.rows()))?;
+        let mut scores = Vec::new();
+        for alike in models.chunk_by(|a, b| a.scaling == b.scaling) {
+            let functions: Vec<_> = alike.iter().map(|model| &model.expansion).collect();
+            let rows = alike[0].scaling.apply(rows)?;
+            for (model, own) in
+                alike.iter().zip(Expansion::evaluate_each(&functions, &rows, monitor)?)
+            {
+                scores.push(match bags {
+                    Some(bags) => model.pooling.pool(&own, bags)?,
+                    None => own,
+                });
+            }
+        }
+        Ok(scores)
     }
 }

@@ -1,14 +1,12 @@
 //! How likely each training row's label is to be wrong.
 
-use tutelage_core::{Dense, Features, Monitor, Result};
-use tutelage_mil::{Kernel, kernel_mean_matching};
-
-use crate::candidate::Candidate;
-use crate::fit::{Fit, row_weights};
-use crate::problem::Problem;
-use crate::space::Space;
-use crate::{AuditRow, Method, Options, teacher};
+use tutelage_core::{Features, Memory, Monitor, Result};
 use tutelage_linalg::spaced_rows;
+use tutelage_mil::{Fit, Kernel, Space, Teacher, kernel_mean_matching};
+
+use crate::data::problem::Problem;
+use crate::plan::Plan;
+use crate::report::AuditRow;
 
 /// The most that a row's domain weight may be, where the mean is 1.
 const MOST_WEIGHT: f64 = 10.0;
@@ -19,18 +17,16 @@ const PART: usize = 1000;
 /// A row with several labels is listed with its most suspect one.
 pub(crate) fn audit(
     problem: &Problem,
-    options: &Options,
+    plan: &Plan,
     fit: &Fit,
     monitor: &Monitor,
 ) -> Result<Vec<AuditRow>> {
-    let space = Space::new(problem, &Candidate::new(problem, options, Method::Teacher), true)?;
     let labels = &problem.labels;
-    let has = |class, row| f64::from(labels.of(row).contains(&class));
-    let positives = Dense::from_fn(labels.classes().len(), labels.rows(), has);
-    let weights = row_weights(problem, options).map_or_else(|| problem.row_weights(), Into::into);
-    let trust = teacher::trust(&space, &positives, &weights, monitor)?;
+    let data = problem.training_set(true)?.classes((0..labels.classes().len()).collect())?;
+    let space = Space::new(&data, &plan.space)?;
+    let trust = Teacher::default().trust(&space, monitor)?;
     let domain_weights = match (&fit.domain_weights, &space.target) {
-        (None, Some(target)) => Some(matching_weights(&space, target, monitor)?),
+        (None, Some(target)) => Some(matching_weights(&space, target, plan.space.memory, monitor)?),
         (fitted, _) => fitted.clone(),
     };
 
@@ -51,14 +47,19 @@ pub(crate) fn audit(
 
 /// Kernel mean matching. Large data are dealt into parts, each matched to the target on its own,
 /// so that the time grows only as the rows do.
-fn matching_weights(space: &Space, target: &Features, monitor: &Monitor) -> Result<Vec<f64>> {
+fn matching_weights(
+    space: &Space,
+    target: &Features,
+    memory: Memory,
+    monitor: &Monitor,
+) -> Result<Vec<f64>> {
     let (kernel, rows) = (space.features.kernel, &space.features.rows);
     let target = spaced_rows(target, PART);
     let parts = if kernel == Kernel::Precomputed { 1 } else { rows.rows().div_ceil(PART) };
     let matched = |first| {
         monitor.report("domain weights", first, parts)?;
         let part = rows.select(&(first..rows.rows()).step_by(parts).collect::<Vec<_>>());
-        kernel_mean_matching(kernel, &part, &target, MOST_WEIGHT, space.gram.memory, monitor)
+        kernel_mean_matching(kernel, &part, &target, MOST_WEIGHT, memory, monitor)
     };
     let weights = (0..parts).map(matched).collect::<Result<Vec<_>>>()?;
     Ok((0..rows.rows()).map(|row| weights[row % parts][row / parts]).collect())

@@ -2,15 +2,14 @@
 
 use serde::Serialize;
 use tutelage_core::{Bags, Error, Labels, Monitor, Result, ensure_count, ensure_positive};
-use tutelage_linalg::{Expansion, Step};
-use tutelage_mil::Pooling;
+use tutelage_linalg::{KernelKind, Step};
+use tutelage_mil::{Fit, Model};
 
-use crate::calibration::{Calibration, probabilities};
-use crate::evaluation::{evaluate, names};
-use crate::fit::{Fit, pooled};
-use crate::task::Task;
-use crate::{Columns, Evaluation, KernelKind, Predictions, Probabilities, Table};
-use tutelage_linalg::Scaling;
+use crate::data::table::{Columns, Table};
+use crate::data::task::Task;
+use crate::evaluation::{Evaluation, evaluate, names};
+use crate::predictions::{Predictions, Probabilities};
+use crate::select::calibration::{Calibration, probabilities};
 
 /// Everything that scoring new rows takes: no privileged view, and no other file.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,9 +20,7 @@ pub(crate) struct Parts {
     pub method: String,
     pub task: Task,
     pub columns: Columns,
-    pub scaling: Scaling,
-    pub functions: Expansion,
-    pub pooling: Pooling,
+    pub model: Model,
     /// Subtracted from every score.
     pub threshold: f64,
     /// The log-odds of a score of 1, if the scores were calibrated.
@@ -34,18 +31,14 @@ impl TryFrom<Parts> for Classifier {
     type Error = Error;
 
     fn try_from(parts: Parts) -> Result<Self> {
-        let Parts { task, columns, scaling, functions, .. } = &parts;
+        let Parts { task, columns, model, .. } = &parts;
         if task.classes.is_empty() || !parts.threshold.is_finite() {
             return Err(Error::Data(
                 "the classifier has no classes, or no finite threshold".into(),
             ));
         }
-        ensure_count("functions of the classifier", functions.biases().len(), task.classes.len())?;
-        ensure_count(
-            "columns of the functions",
-            functions.columns(),
-            scaling.width(columns.count)?,
-        )?;
+        let width = model.scaling().width(columns.count)?;
+        ensure_count("columns of the functions", model.expansion().columns(), width)?;
         let names = columns.names.as_ref().map_or(columns.count, Vec::len);
         ensure_count("names of the columns", names, columns.count)?;
         parts
@@ -89,12 +82,10 @@ impl Classifier {
         calibration: Option<Calibration>,
     ) -> Result<Self> {
         Self::try_from(Parts {
-            pooling: fit.pooling(),
             method: fit.name,
             task,
             columns,
-            scaling: fit.scaling,
-            functions: fit.functions,
+            model: fit.model,
             threshold: calibration.map_or(0.0, |calibration| calibration.threshold),
             slope: calibration.map(|calibration| calibration.slope),
         })
@@ -112,14 +103,10 @@ impl Classifier {
         bags: Option<&Bags>,
         monitor: &Monitor,
     ) -> Result<Predictions> {
-        let Parts { task, columns, scaling, functions, pooling, threshold, .. } = &self.0;
+        let Parts { task, columns, model, threshold, .. } = &self.0;
         let rows = rows.aligned("features", columns)?;
         rows.ensure_finite("features")?;
-        if let Some(bags) = bags {
-            ensure_count("bag ids, one for each row of the features", bags.rows(), rows.rows())?;
-        }
-        let mut scores =
-            pooled(functions.evaluate(&scaling.apply(&rows)?, monitor)?, *pooling, bags)?;
+        let mut scores = model.evaluate(&rows, bags, monitor)?;
         scores.values_mut().iter_mut().for_each(|score| *score -= threshold);
         Ok(Predictions { classes: task.classes.clone(), labels: task.decide(&scores)?, scores })
     }
@@ -178,7 +165,8 @@ impl Classifier {
 
     /// What it holds.
     pub fn summary(&self) -> Summary {
-        let Parts { method, task, columns, scaling, functions, slope, .. } = &self.0;
+        let Parts { method, task, columns, model, slope, .. } = &self.0;
+        let (scaling, functions) = (model.scaling(), model.expansion());
         let (kernel, gamma) = (functions.kernel().kind(), functions.kernel().gamma());
         Summary {
             method: method.clone(),

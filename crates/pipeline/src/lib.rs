@@ -18,53 +18,43 @@
 //! # Ok::<(), tutelage_pipeline::Error>(())
 //! ```
 
-mod alignment;
 mod audit;
-mod auto;
-mod calibration;
-mod candidate;
 mod classifier;
 mod compare;
 mod data;
 pub mod dictionary;
 mod evaluation;
 pub mod example;
+mod explain;
 mod fit;
 mod format;
-mod held_out;
 mod job;
-mod margins;
 mod memory;
-mod notes;
+mod note;
+mod one_sided;
 mod options;
+mod plan;
 mod predictions;
-mod problem;
-mod regression;
 mod report;
-mod reposts;
-mod search;
-mod shift;
-mod space;
-mod strays;
-mod table;
-mod task;
-mod teacher;
+mod select;
 mod text;
 mod train;
 
 pub use classifier::{Classifier, Summary};
 pub use compare::{Comparison, Entry, Verdict, compare};
+pub use data::table::{Columns, Table};
 pub use data::{Privileged, TrainingData, Validation, Weights};
 pub use evaluation::{ClassEvaluation, Evaluation, Figure};
 pub use format::{FirstIndices, Model, SavedModel};
 pub use memory::{available_memory, default_memory};
+pub use note::Note;
 pub use options::{BagScore, Method, Options, Preset, PrivilegedRows};
 pub use predictions::{Predictions, Probabilities};
-pub use report::{AuditRow, ClassReport, LowRank, Report, SearchReport, Shift, Trial};
-pub use table::{Columns, Table};
+pub use report::{AuditRow, ClassReport, Report, SearchReport, Shift, Trial};
 pub use train::{Trained, train, train_best};
 pub use tutelage_core::{
-    Bags, ClassTree, Dense, Error, Features, Labels, Memory, Monitor, Result, Sparse,
+    Bags, ClassTree, Dense, Error, Features, Labels, Memory, Monitor, Result, Sparse, Spelling,
 };
 pub use tutelage_eval::{Confusion, Curves, Interval};
 pub use tutelage_linalg::{KernelKind, Scale};
+pub use tutelage_mil::LowRank;

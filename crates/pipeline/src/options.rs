@@ -4,14 +4,19 @@ use serde::{Serialize, Serializer};
 pub(crate) use tutelage_core::choice;
 use tutelage_core::{Error, Memory, Result, ensure_non_negative, ensure_positive};
 use tutelage_linalg::{KernelKind, Scale};
+use tutelage_mil as mil;
 
-use crate::default_memory;
+use crate::memory::default_memory;
 
 choice! {
-    /// How wrong labels are dealt with.
+    /// How wrong labels are dealt with. The cheaper methods come first.
     Method, "method" {
         /// Chooses among the others, and their settings, on held-out rows.
         Auto = "auto",
+        /// Kernel ridge regression on the labels: one factorisation serves every class.
+        Ridge = "ridge",
+        /// Weighs each positive row by how well both views support its label.
+        Teacher = "teacher",
         /// Believes every label.
         Svm = "svm",
         /// Asks only that each positive bag's mean row be positive.
@@ -20,10 +25,24 @@ choice! {
         MiSvm = "mi-svm",
         /// Learns a convex mix of the positive bags' labellings.
         MilCpb = "mil-cpb",
-        /// Weighs each positive row by how well both views support its label.
-        Teacher = "teacher",
-        /// Kernel ridge regression on the labels: one factorisation serves every class.
-        Ridge = "ridge",
+    }
+}
+
+impl Method {
+    /// The method of the paper that it is, if any.
+    pub(crate) fn dual(self) -> Option<mil::Method> {
+        match self {
+            Self::Auto | Self::Ridge | Self::Teacher => None,
+            Self::Svm => Some(mil::Method::Svm),
+            Self::Smil => Some(mil::Method::Smil),
+            Self::MiSvm => Some(mil::Method::MiSvm),
+            Self::MilCpb => Some(mil::Method::MilCpb),
+        }
+    }
+
+    /// MIL-CPB is the slowest by far, and has been no better than mi-SVM.
+    pub(crate) fn is_tried_by_auto(self) -> bool {
+        !matches!(self, Self::Auto | Self::MilCpb)
     }
 }
 
@@ -112,47 +131,43 @@ pub struct Options {
 }
 
 impl Options {
-    /// Refuses settings that no data could make right, and fills in the memory bound.
-    pub(crate) fn checked(&self) -> Result<Self> {
-        let positive = [
+    /// The settings that are numbers, by name.
+    pub(crate) fn numbers(&self) -> [(&'static str, Option<f64>); 12] {
+        [
             ("gamma", self.gamma),
+            ("degree", self.degree.map(f64::from)),
+            ("coef0", self.coef0),
             ("privileged-gamma", self.privileged_gamma),
             ("c", self.c),
             ("c-privileged", self.c_privileged),
             ("slack-penalty", self.slack_penalty),
             ("c-domain", self.c_domain),
+            ("mmd-weight", self.mmd_weight),
             ("tol", self.tol),
             ("bag-size", self.bag_size.map(|size| size as f64)),
             ("rank", self.rank.map(|rank| rank as f64)),
-        ];
-        for (name, value) in positive {
-            value.map_or(Ok(()), |value| ensure_positive(name, value))?;
-        }
-        for (name, value) in [("coef0", self.coef0), ("mmd-weight", self.mmd_weight)] {
-            value.map_or(Ok(()), |value| ensure_non_negative(name, value))?;
+        ]
+    }
+
+    /// Refuses settings that no data could make right, and fills in the memory bound.
+    pub(crate) fn checked(&self) -> Result<Self> {
+        for (name, value) in self.numbers() {
+            let may_be_zero = matches!(name, "coef0" | "mmd-weight");
+            let ensure = if may_be_zero { ensure_non_negative } else { ensure_positive };
+            value.map_or(Ok(()), |value| ensure(name, value))?;
         }
         if let Some(ratio) = self.positive_ratio.filter(|&ratio| !(ratio > 0.0 && ratio <= 1.0)) {
             return Err(Error::setting("positive-ratio", "above 0 and at most 1", ratio));
         }
-        if self.is_paper()
-            && matches!(self.method(), Method::Auto | Method::Teacher | Method::Ridge)
-        {
+        if let Some(method) = self.preset.and(self.method).filter(|m| m.dual().is_none()) {
             let published = "svm, smil, mi-svm or mil-cpb under the preset";
-            return Err(Error::setting("method", published, self.method()));
+            return Err(Error::setting("method", published, method));
         }
         let scale = self.scale.filter(|&scale| scale != Scale::None);
         if let (Some(KernelKind::Precomputed), Some(scale)) = (self.kernel, scale) {
             return Err(Error::setting("scale", "none with a precomputed kernel", scale));
         }
         Ok(Self { memory: Some(self.memory.unwrap_or_else(default_memory)), ..self.clone() })
-    }
-
-    pub(crate) fn is_paper(&self) -> bool {
-        self.preset == Some(Preset::Paper)
-    }
-
-    pub(crate) fn method(&self) -> Method {
-        self.method.unwrap_or(if self.is_paper() { Method::Smil } else { Method::Auto })
     }
 }
 

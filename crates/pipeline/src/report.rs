@@ -1,8 +1,10 @@
 //! What training tells the user.
 
 use serde::Serialize;
+use tutelage_mil::{Fit, LowRank};
 
-use crate::Options;
+use crate::note::Note;
+use crate::options::Options;
 
 /// How a training job went.
 #[derive(Clone, Debug, Serialize)]
@@ -23,8 +25,8 @@ pub struct Report {
     pub shift: Option<Shift>,
     /// The approximation of the kernel, if there was one.
     pub low_rank: Option<LowRank>,
-    /// Sentences that the user should read.
-    pub notes: Vec<String>,
+    /// What the user should know.
+    pub notes: Vec<Note>,
 }
 
 /// How one classifier's solve ended.
@@ -38,6 +40,19 @@ pub struct ClassReport {
     pub objective: f64,
     /// The dual's value after each round.
     pub trace: Vec<f64>,
+}
+
+impl ClassReport {
+    pub(crate) fn of_each(fit: &Fit) -> Vec<Self> {
+        let classes = fit.model.classes().iter().zip(&fit.solves);
+        let reports = classes.map(|(label, solve)| Self {
+            label: label.clone(),
+            status: solve.status.to_string(),
+            objective: solve.objective,
+            trace: solve.trace.clone(),
+        });
+        reports.collect()
+    }
 }
 
 /// The candidates of a search, and how each did on held-out rows.
@@ -71,15 +86,6 @@ pub struct Shift {
     pub mmd_before: f64,
     /// After adaptation.
     pub mmd_after: f64,
-}
-
-/// How much of the kernel its low-rank factors hold.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct LowRank {
-    /// The rank reached.
-    pub rank: usize,
-    /// The share of the kernel's trace.
-    pub kept: f64,
 }
 
 /// The verdict on one training row.

@@ -1,13 +1,20 @@
 //! Training a classifier.
 
 use tutelage_core::{Error, Monitor, Result};
+use tutelage_linalg::KernelKind;
 
-use crate::held_out::HeldOut;
-use crate::job::{Job, Outcome};
-use crate::problem::Problem;
-use crate::{
-    AuditRow, Classifier, KernelKind, Method, Options, Report, TrainingData, audit, notes,
-};
+use crate::audit::audit;
+use crate::classifier::Classifier;
+use crate::data::TrainingData;
+use crate::data::problem::Problem;
+use crate::explain::explain;
+use crate::fit::Fitted;
+use crate::job::{self, Outcome};
+use crate::options::{Method, Options};
+use crate::plan::Plan;
+use crate::report::{AuditRow, ClassReport, Report};
+use crate::select::Selection;
+use crate::select::splits::HeldOut;
 
 /// The result of training.
 #[derive(Clone, Debug)]
@@ -56,8 +63,8 @@ pub fn train_best(data: &TrainingData, grid: &[Options], monitor: &Monitor) -> R
         )
     };
     for (number, entry) in (1..).zip(&grid) {
-        let fault = match entry.method() {
-            Method::Auto => "needs a method other than auto",
+        let fault = match (entry.method, entry.preset) {
+            (Some(Method::Auto), _) | (None, None) => "needs a method other than auto",
             _ if task(entry) != task(first) => {
                 "differs from the first in its labels, its preset or its input"
             }
@@ -76,21 +83,26 @@ fn run(
 ) -> Result<Trained> {
     let (problem, columns) = (Problem::new(data, options)?, data.features.columns()?);
     let validation = HeldOut::given(data, &columns, &problem.task)?;
-    let job = Job { options, grid, validation: validation.as_ref(), calibrates: true };
-    let outcome = job.run(&problem, monitor)?;
+    let selection = Selection {
+        plan: Plan::new(options, &problem),
+        grid: grid.map(|grid| grid.iter().map(|entry| Plan::new(entry, &problem)).collect()),
+        validation: validation.as_ref(),
+        calibrates: true,
+    };
+    let outcome = job::run(&problem, &selection, monitor)?;
 
-    let notes = notes::explain(data, options, &problem, &outcome);
-    let Outcome { fit, calibration, search, .. } = outcome;
+    let notes = explain(data, &selection.plan, &problem, &outcome);
+    let Outcome { fitted: Fitted { fit, settings }, calibration, search, shift, .. } = outcome;
     let audit =
-        options.audit.then(|| audit::audit(&problem, options, &fit, monitor)).transpose()?;
+        options.audit.then(|| audit(&problem, &selection.plan, &fit, monitor)).transpose()?;
     let report = Report {
         method: fit.name.clone(),
         rows: problem.rows(),
         columns: columns.count,
-        classes: fit.classes.clone(),
-        settings: fit.settings.clone(),
+        classes: ClassReport::of_each(&fit),
+        settings,
         search,
-        shift: fit.shift,
+        shift,
         low_rank: fit.low_rank,
         notes,
     };

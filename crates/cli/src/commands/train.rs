@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use tutelage_io::{CsvWriter, write_atomically};
 use tutelage_pipeline::{
-    AuditRow, Model, Options, Report, SavedModel, SearchReport, Trained, train,
+    AuditRow, Model, Options, Report, SavedModel, SearchReport, Spelling, Trained, train,
 };
 
 use super::settings::Settings;
@@ -47,7 +47,7 @@ impl Train {
             write_audit(path, &rows, self.data.id.id.as_deref().zip(ids.as_deref()))?;
         }
         console.account(&report, |out| write_report(out, &report, start.elapsed(), &self.model))?;
-        console.warn(&report.notes);
+        console.warn(&Vec::from_iter(report.notes.iter().map(|note| note.worded(Spelling::Flag))));
         Ok(())
     }
 }

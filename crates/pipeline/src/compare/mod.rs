@@ -13,9 +13,12 @@ use tutelage_eval::search;
 use self::plan::{Input, name, plan};
 pub use self::report::{Comparison, Entry, Verdict};
 use self::run::{Run, findings};
-use crate::held_out::{HeldOut, Scored, Split, Splits};
-use crate::job::Job;
-use crate::problem::Problem;
+use crate::data::problem::Problem;
+use crate::job;
+use crate::plan::Plan;
+use crate::select::Selection;
+use crate::select::scored::Scored;
+use crate::select::splits::{HeldOut, Split, Splits};
 use crate::{ClassReport, KernelKind, Options, TrainingData};
 
 /// The training rows that a comparison uses, however many there are.
@@ -90,10 +93,11 @@ fn train_and_score(
             view.values = view.values.select_columns(&columns)?;
         }
     }
-    let mut fit = Job { options, grid: None, validation: None, calibrates: false }
-        .run(&problem, monitor)?
-        .fit;
-    Ok((split.score(&[&fit], monitor)?.swap_remove(0), fit.classes.swap_remove(0)))
+    let plan = Plan::new(options, &problem);
+    let selection = Selection { plan, grid: None, validation: None, calibrates: false };
+    let fit = job::run(&problem, &selection, monitor)?.fitted.fit;
+    let scored = split.score(&[&fit.model], monitor)?.swap_remove(0);
+    Ok((scored, ClassReport::of_each(&fit).swap_remove(0)))
 }
 
 fn limits(problem: &Problem, splits: &Splits) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! Which methods are compared, and on which inputs.
 
-use crate::problem::Problem;
+use crate::data::problem::Problem;
 use crate::{Method, Options};
 
 /// What a method is given beside the features and labels.
@@ -19,7 +19,7 @@ pub(super) fn plan(problem: &Problem, options: &Options) -> Vec<(Method, Input)>
     let methods = match options.method {
         Some(Svm) => vec![Svm],
         Some(method) => vec![Svm, method],
-        None if options.is_paper() => vec![Svm, Smil, MiSvm, MilCpb],
+        None if options.preset.is_some() => vec![Svm, Smil, MiSvm, MilCpb],
         None => vec![Svm, Smil, MiSvm, MilCpb, Ridge, Teacher, Auto],
     };
     let inputs = [Input::Nothing, Input::Privileged, Input::Shuffled, Input::Target];

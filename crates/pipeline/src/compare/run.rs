@@ -6,7 +6,7 @@ use tutelage_eval::{Fold, Interval, stratified_folds};
 use super::plan::Input;
 use super::{Entry, Verdict};
 use crate::evaluation::mean;
-use crate::held_out::Scored;
+use crate::select::scored::Scored;
 use crate::{ClassReport, Method};
 
 /// The parts of the held-out rows that the jackknife leaves out in turn.

@@ -13,9 +13,9 @@ use std::path::Path;
 use tutelage_io::{Payload, Result, decode_model, encode_model, load_model, save_model};
 
 use crate::classifier::Classifier;
+use crate::data::table::Columns;
 use crate::dictionary::Dictionary;
 use crate::memory::available_memory;
-use crate::table::Columns;
 
 /// The format that is written.
 const NEWEST: u32 = 2;

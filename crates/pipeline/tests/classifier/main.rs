@@ -87,7 +87,7 @@ fn precision(trained: &Trained, test: &WebSearch) -> f64 {
 }
 
 fn has_note(trained: &Trained, words: &str) -> bool {
-    trained.report.notes.iter().any(|note| note.contains(words))
+    trained.report.notes.iter().any(|note| note.to_string().contains(words))
 }
 
 #[track_caller]

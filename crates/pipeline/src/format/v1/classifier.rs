@@ -8,6 +8,7 @@ use tutelage_mil as mil;
 
 use super::parts::{Columns, Features, Kernel, Matrix};
 use crate::classifier::Parts;
+use crate::data::task;
 
 #[derive(Deserialize)]
 pub(super) struct Classifier {
@@ -75,13 +76,13 @@ impl TryFrom<Classifier> for crate::Classifier {
     type Error = Error;
 
     fn try_from(saved: Classifier) -> Result<Self> {
+        let task = task::Task::from(saved.task);
+        let (scaling, functions) = (saved.scaling.try_into()?, saved.functions.try_into()?);
         Self::try_from(Parts {
             method: saved.method,
-            task: saved.task.into(),
             columns: saved.columns.into(),
-            scaling: saved.scaling.try_into()?,
-            functions: saved.functions.try_into()?,
-            pooling: saved.pooling.into(),
+            model: mil::Model::new(task.classes.clone(), scaling, functions, saved.pooling.into())?,
+            task,
             threshold: saved.threshold,
             slope: saved.slope,
         })
@@ -125,14 +126,14 @@ impl TryFrom<Expansion> for linalg::Expansion {
     }
 }
 
-impl From<&crate::task::Task> for Task {
-    fn from(task: &crate::task::Task) -> Self {
-        let crate::task::Task { classes, rest, rest_is_open, several } = task.clone();
+impl From<&task::Task> for Task {
+    fn from(task: &task::Task) -> Self {
+        let task::Task { classes, rest, rest_is_open, several } = task.clone();
         Self { classes, rest, rest_is_open, several }
     }
 }
 
-impl From<Task> for crate::task::Task {
+impl From<Task> for task::Task {
     fn from(Task { classes, rest, rest_is_open, several }: Task) -> Self {
         Self { classes, rest, rest_is_open, several }
     }

@@ -3,9 +3,11 @@
 
 use serde::{Deserialize, Serialize};
 use tutelage_core::{Error, Result};
+use tutelage_mil as mil;
 
 use super::functions::{Expansion, Scaling};
 use crate::classifier::Parts;
+use crate::data::task;
 use crate::format::v1::{Columns, Pooling, Task};
 
 #[derive(Serialize, Deserialize)]
@@ -23,15 +25,14 @@ pub(super) struct Classifier<'a> {
 
 impl<'a> From<&'a crate::Classifier> for Classifier<'a> {
     fn from(classifier: &'a crate::Classifier) -> Self {
-        let Parts { method, task, columns, scaling, functions, pooling, threshold, slope } =
-            &classifier.0;
+        let Parts { method, task, columns, model, threshold, slope } = &classifier.0;
         Self {
             method: method.clone(),
             task: task.into(),
             columns: columns.into(),
-            scaling: scaling.into(),
-            functions: functions.into(),
-            pooling: (*pooling).into(),
+            scaling: model.scaling().into(),
+            functions: model.expansion().into(),
+            pooling: model.pooling().into(),
             threshold: *threshold,
             slope: *slope,
         }
@@ -42,13 +43,13 @@ impl TryFrom<Classifier<'_>> for crate::Classifier {
     type Error = Error;
 
     fn try_from(saved: Classifier) -> Result<Self> {
+        let task = task::Task::from(saved.task);
+        let (scaling, functions) = (saved.scaling.try_into()?, saved.functions.try_into()?);
         Self::try_from(Parts {
             method: saved.method,
-            task: saved.task.into(),
             columns: saved.columns.into(),
-            scaling: saved.scaling.try_into()?,
-            functions: saved.functions.try_into()?,
-            pooling: saved.pooling.into(),
+            model: mil::Model::new(task.classes.clone(), scaling, functions, saved.pooling.into())?,
+            task,
             threshold: saved.threshold,
             slope: saved.slope,
         })

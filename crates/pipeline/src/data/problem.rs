@@ -1,0 +1,248 @@
+//! A user's data once it has been checked, and the parts of it that folds train on.
+
+use std::borrow::Cow;
+
+use tutelage_core::{Bags, Error, Features, Labels, Result, ensure_count};
+use tutelage_linalg::KernelKind;
+use tutelage_mil::TrainingSet;
+
+use super::task::Task;
+use super::{Privileged, TrainingData, Weights};
+use crate::options::Options;
+use crate::text::tf_idf;
+
+/// Rows to learn from. Their counts agree, and no weight is 0.
+#[derive(Clone, Debug)]
+pub(crate) struct Problem<'a> {
+    pub task: Task,
+    /// A precomputed kernel keeps a column for each of the user's rows.
+    pub features: Features<'a>,
+    pub labels: Cow<'a, Labels>,
+    pub privileged: Option<View<'a>>,
+    pub target: Option<Features<'a>>,
+    pub bags: Option<Bags>,
+    pub groups: Option<Bags>,
+    pub weights: Option<Vec<f64>>,
+    /// Each row's position in the user's data.
+    pub origin: Vec<usize>,
+}
+
+/// A privileged view, which some rows may lack.
+#[derive(Clone, Debug)]
+pub(crate) struct View<'a> {
+    pub values: Features<'a>,
+    pub present: Vec<bool>,
+    /// TF-IDF vectors are scaled already.
+    pub is_text: bool,
+}
+
+impl<'a> Problem<'a> {
+    /// Checks the data, and removes the rows of weight 0 before anything is computed from them.
+    pub(crate) fn new(data: &'a TrainingData, options: &Options) -> Result<Self> {
+        let features = &data.features.values;
+        let columns = data.features.columns()?;
+        let target = data.target.as_ref().map(|target| target.aligned("target", &columns));
+        let target = target.transpose()?;
+        ensure_sound(data, target.as_ref())?;
+        ensure_kernels(data, options)?;
+
+        let origin = match &data.weights {
+            Some(Weights::Rows(weights)) => {
+                (0..weights.len()).filter(|&row| weights[row] > 0.0).collect()
+            }
+            _ => Vec::from_iter(0..features.rows()),
+        };
+        let is_whole = origin.len() == features.rows();
+        let kept = |rows: &'a Features| if is_whole { rows.view() } else { rows.select(&origin) };
+        let labels = match is_whole && !data.labels.counts().contains(&0) {
+            true => Cow::Borrowed(&data.labels),
+            false => Cow::Owned(data.labels.select(&origin).without_empty_classes()),
+        };
+        let privileged = match &data.privileged {
+            None => None,
+            Some(Privileged::Features(values)) => {
+                let present = select(&values.present_rows("privileged view")?, &origin);
+                Some(View { values: kept(values), present, is_text: false })
+            }
+            Some(Privileged::Text(captions)) => {
+                let vectors = tf_idf(origin.iter().map(|&row| captions[row].as_str()))?;
+                let present = (0..origin.len()).map(|row| !vectors.row(row).0.is_empty()).collect();
+                Some(View { values: vectors.into(), present, is_text: true })
+            }
+        };
+        let task = Task::new(&labels, options)?;
+        let bags = data.bags.as_ref().map(|bags| bags.select(&origin));
+        if let Some(bags) = &bags {
+            ensure_negative_bags(&task, &task.ideal(&labels, Some(bags))?)?;
+        }
+        let weights = match &data.weights {
+            Some(Weights::Rows(weights)) => Some(select(weights, &origin)),
+            Some(Weights::Balanced) => {
+                Some(balanced(&task.ideal(&labels, bags.as_ref())?, bags.as_ref()))
+            }
+            None => None,
+        };
+        Ok(Self {
+            task,
+            features: kept(features),
+            labels,
+            privileged: privileged.filter(View::is_usable),
+            target,
+            bags,
+            groups: data.groups.as_ref().map(|groups| groups.select(&origin)),
+            weights,
+            origin,
+        })
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        self.features.rows()
+    }
+
+    /// The same problem, with its matrices borrowed.
+    pub(crate) fn view(&self) -> Problem<'_> {
+        Problem {
+            task: self.task.clone(),
+            features: self.features.view(),
+            labels: Cow::Borrowed(&self.labels),
+            privileged: self.privileged.as_ref().map(|view| View {
+                values: view.values.view(),
+                present: view.present.clone(),
+                is_text: view.is_text,
+            }),
+            target: self.target.as_ref().map(Features::view),
+            bags: self.bags.clone(),
+            groups: self.groups.clone(),
+            weights: self.weights.clone(),
+            origin: self.origin.clone(),
+        }
+    }
+
+    /// The same task on some of the rows.
+    pub(crate) fn select(&self, rows: &[usize]) -> Problem<'_> {
+        let privileged = self.privileged.as_ref().map(|view| view.select(rows));
+        Problem {
+            task: self.task.clone(),
+            features: self.features.select(rows),
+            labels: Cow::Owned(self.labels.select(rows)),
+            privileged: privileged.filter(View::is_usable),
+            target: self.target.as_ref().map(Features::view),
+            bags: self.bags.as_ref().map(|bags| bags.select(rows)),
+            groups: self.groups.as_ref().map(|groups| groups.select(rows)),
+            weights: self.weights.as_ref().map(|weights| select(weights, rows)),
+            origin: select(&self.origin, rows),
+        }
+    }
+
+    /// The problem as a learner takes it, with or without the privileged view.
+    pub(crate) fn training_set(&self, with_view: bool) -> Result<TrainingSet<'_>> {
+        let mut data = TrainingSet::new(&self.features, &self.labels)?
+            .classes(self.classes().collect())?
+            .kernel_columns(&self.origin)?;
+        if let Some(view) = self.privileged.as_ref().filter(|_| with_view) {
+            data = data.privileged_where(&view.values, &view.present)?;
+        }
+        data = self.target.iter().try_fold(data, TrainingSet::target)?;
+        data = self.bags.iter().try_fold(data, TrainingSet::bags)?;
+        self.weights.as_deref().into_iter().try_fold(data, TrainingSet::weights)
+    }
+
+    /// The number among the labels of each classifier's class.
+    pub(crate) fn classes(&self) -> impl Iterator<Item = usize> {
+        self.task.classes.iter().filter_map(|name| self.labels.find(name))
+    }
+
+    /// The rows that no fold may part: those of a bag, and those of a group.
+    pub(crate) fn inseparable(&self) -> Option<Bags> {
+        match (&self.bags, &self.groups) {
+            (Some(bags), Some(groups)) => Some(bags.united(groups)),
+            (bags, groups) => bags.as_ref().or(groups.as_ref()).cloned(),
+        }
+    }
+}
+
+impl View<'_> {
+    pub(crate) fn select(&self, rows: &[usize]) -> View<'static> {
+        View {
+            values: self.values.select(rows),
+            present: select(&self.present, rows),
+            is_text: self.is_text,
+        }
+    }
+
+    fn is_usable(&self) -> bool {
+        self.values.columns() > 0 && self.present.contains(&true)
+    }
+}
+
+pub(crate) fn select<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| values[row]).collect()
+}
+
+/// The number of a row's bag or, without bags, of the row.
+fn unit(bags: Option<&Bags>, row: usize) -> usize {
+    bags.map_or(row, |bags| bags.bag_of_row()[row])
+}
+
+/// Makes the checks that a learner would, on all of the user's rows, so that an error names theirs.
+fn ensure_sound(data: &TrainingData, target: Option<&Features>) -> Result<()> {
+    let rows = data.features.values.rows();
+    let mut set = TrainingSet::new(&data.features.values, &data.labels)?;
+    match &data.privileged {
+        Some(Privileged::Features(view)) => set = set.privileged(view)?,
+        Some(Privileged::Text(captions)) => {
+            ensure_count("captions, one for each row of the features", captions.len(), rows)?;
+        }
+        None => {}
+    }
+    if let Some(Weights::Rows(weights)) = &data.weights {
+        set = set.weights(weights)?;
+    }
+    if let Some(groups) = &data.groups {
+        ensure_count("group ids, one for each row of the features", groups.rows(), rows)?;
+    }
+    set = target.into_iter().try_fold(set, TrainingSet::target)?;
+    data.bags.iter().try_fold(set, TrainingSet::bags).map(drop)
+}
+
+fn ensure_kernels(data: &TrainingData, options: &Options) -> Result<()> {
+    let (rows, columns) = (data.features.values.rows(), data.features.values.columns());
+    if options.kernel == Some(KernelKind::Precomputed) && rows != columns {
+        return Err(Error::Data(format!(
+            "a precomputed kernel must be square, but this one is {rows} × {columns}"
+        )));
+    }
+    let is_precomputed = options.privileged_kernel == Some(KernelKind::Precomputed);
+    match data.privileged.as_ref().filter(|_| is_precomputed) {
+        Some(Privileged::Features(view)) => {
+            let what = "columns of the privileged kernel, one for each row of the features";
+            ensure_count(what, view.columns(), rows)
+        }
+        Some(Privileged::Text(_)) => {
+            Err(Error::Data("captions are not a precomputed kernel".into()))
+        }
+        None => Ok(()),
+    }
+}
+
+fn ensure_negative_bags(task: &Task, of_bags: &Labels) -> Result<()> {
+    let counts = of_bags.counts();
+    let is_everywhere =
+        |label: &&String| of_bags.find(label).is_some_and(|c| counts[c] == of_bags.rows());
+    task.classes.iter().find(is_everywhere).map_or(Ok(()), |label| {
+        Err(Error::Data(format!(
+            "every bag has the label {label:?}, so there is nothing to tell it from"
+        )))
+    })
+}
+
+/// Row weights that give each class the same total over `labels`, which are the rows' or the bags'.
+fn balanced(labels: &Labels, bags: Option<&Bags>) -> Vec<f64> {
+    let counts = labels.counts();
+    let unlabelled = (0..labels.rows()).filter(|&at| labels.of(at).is_empty()).count();
+    let rarity =
+        |at| 1.0 / labels.of(at).iter().map(|&c| counts[c]).min().unwrap_or(unlabelled) as f64;
+    let mean = (0..labels.rows()).map(rarity).sum::<f64>() / labels.rows() as f64;
+    let rows = bags.map_or(labels.rows(), Bags::rows);
+    (0..rows).map(|row| rarity(unit(bags, row)) / mean).collect()
+}

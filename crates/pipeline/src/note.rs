@@ -1,0 +1,145 @@
+//! What a user should know about a training job, and its wording.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+use tutelage_core::Spelling;
+
+/// The most labels that one note names.
+const NAMED: usize = 5;
+
+/// Something that a user should know about a training job. It prints and serialises as a sentence.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Note {
+    /// No row has a privileged view, or shares a word with another.
+    EmptyView,
+    /// The privileged view did not help on held-out rows.
+    UnhelpfulView,
+    /// The method that was named has no use for the privileged view.
+    UnusedView,
+    /// The target rows show no shift.
+    NoShift {
+        /// Whether the training rows were reweighted all the same.
+        reweighted: bool,
+    },
+    /// The target rows are like the training rows in other proportions.
+    SelectedTarget,
+    /// Aligning the domains brought them no nearer.
+    Unalignable {
+        /// Whether the training rows were reweighted in its place.
+        reweighted: bool,
+    },
+    /// The method cannot use target rows with a precomputed kernel.
+    UnusedTarget,
+    /// So many target rows were left out as outliers.
+    TargetOutliers(usize),
+    /// There was nothing to choose with the validation rows.
+    UnusedValidation,
+    /// These settings were given, and had no effect.
+    UnusedSettings(Vec<&'static str>),
+    /// These classes have only one or two rows.
+    RareClasses(Vec<String>),
+    /// Of two labels, one had to be taken as the one that was searched for.
+    AssumedPositive {
+        /// That label.
+        positive: String,
+        /// The other.
+        rest: String,
+    },
+    /// These classes' training scores all have one sign.
+    OneSided(Vec<String>),
+    /// The kernel was approximated at this rank, unasked.
+    Approximated(usize),
+}
+
+impl Note {
+    /// The sentence, with settings spelled as a front's users write them.
+    pub fn worded(&self, spelling: Spelling) -> String {
+        let method = |name| spelling.with_value("method", name);
+        match self {
+            Self::EmptyView => {
+                "No row has a privileged view, or shares a word with another, so none was used."
+                    .into()
+            }
+            Self::UnhelpfulView => {
+                "The privileged view did not help on held-out rows, so it was not used.".into()
+            }
+            Self::UnusedView => {
+                format!("This method does not use the privileged view; {} does.", method("teacher"))
+            }
+            Self::NoShift { reweighted } => format!(
+                "The target rows show no shift beyond chance and the classes' shares, so {}.",
+                if *reweighted { "reweighting can gain little" } else { "they were not used" }
+            ),
+            Self::SelectedTarget => "The target rows are like the training rows in other \
+                proportions, so the features were not aligned. Expect little gain."
+                .into(),
+            Self::Unalignable { reweighted } => format!(
+                "Aligning the features brought the target rows no nearer, so {}.",
+                match reweighted {
+                    true => "the training rows were only reweighted",
+                    false => "they were not used",
+                }
+            ),
+            Self::UnusedTarget => format!(
+                "Ridge regression cannot use target rows with a precomputed kernel; {} does.",
+                method("svm")
+            ),
+            Self::TargetOutliers(count) => format!(
+                "{count} target {} left out: all zeros, or far from the others.",
+                if *count == 1 { "row was" } else { "rows were" }
+            ),
+            Self::UnusedValidation => {
+                "The preset leaves nothing to choose, so the validation rows were not used.".into()
+            }
+            Self::UnusedSettings(names) => {
+                let names: Vec<_> = names.iter().map(|name| spelling.name(name)).collect();
+                format!("This method, kernel and data have no use for {}.", names.join(", "))
+            }
+            Self::RareClasses(labels) => format!(
+                "There are only one or two rows of {}: too few to learn much from.",
+                listed(labels)
+            ),
+            Self::AssumedPositive { positive, rest } => format!(
+                "{positive:?} was taken as the label that was searched for, and {rest:?} as the \
+                 trusted background. If it is the other way round, add {}.",
+                spelling.with_value("positive", format!("{rest:?}"))
+            ),
+            Self::OneSided(labels) => format!(
+                "In a sample of the training rows, the scores for {} all have one sign: one side \
+                 outweighs what the features tell. The scores may still rank well. To move the \
+                 threshold, try balanced weights or a larger {}.",
+                listed(labels),
+                spelling.name("c")
+            ),
+            Self::Approximated(rank) => format!(
+                "The rows are too many for exact ridge regression, so the kernel was approximated \
+                 at rank {rank}. {} sets another; {} is exact.",
+                spelling.name("rank"),
+                method("svm")
+            ),
+        }
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.worded(Spelling::Field))
+    }
+}
+
+impl Serialize for Note {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// The first few labels, quoted.
+fn listed(labels: &[String]) -> String {
+    let named: Vec<_> = labels.iter().take(NAMED).map(|label| format!("{label:?}")).collect();
+    match labels.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}

@@ -1,0 +1,64 @@
+//! Choosing among plans on held-out rows, and calibrating the winner.
+
+mod auto;
+pub(crate) mod calibration;
+mod doubts;
+mod near_duplicates;
+pub(crate) mod scored;
+mod search;
+pub(crate) mod splits;
+
+use tutelage_core::{Monitor, Result};
+
+use self::calibration::Calibration;
+use self::search::Search;
+use self::splits::HeldOut;
+use crate::data::problem::Problem;
+use crate::options::Method;
+use crate::plan::Plan;
+use crate::report::SearchReport;
+
+/// What there is to choose from, and by what.
+#[derive(Clone)]
+pub(crate) struct Selection<'a> {
+    pub plan: Plan,
+    /// The user's own candidates, in place of those that the plan implies.
+    pub grid: Option<Vec<Plan>>,
+    pub validation: Option<&'a HeldOut<'a>>,
+    /// Whether a threshold and probabilities are wanted.
+    pub calibrates: bool,
+}
+
+/// The plan to carry out on all rows.
+pub(crate) struct Choice {
+    pub plan: Plan,
+    pub calibration: Option<Calibration>,
+    pub search: Option<SearchReport>,
+}
+
+impl Selection<'_> {
+    pub(crate) fn choose(&self, problem: &Problem, monitor: &Monitor) -> Result<Choice> {
+        let calibrates = self.calibrates && self.plan.is_tuned;
+        let is_auto = self.plan.method == Method::Auto;
+        if !(calibrates || is_auto || self.grid.is_some()) {
+            return Ok(Choice { plan: self.plan.clone(), calibration: None, search: None });
+        }
+        let mut search = Search::new(problem, self.validation, self.plan.space.seed)?;
+        match &self.grid {
+            Some(grid) => search.run(grid.iter().cloned(), monitor)?,
+            None if is_auto => auto::explore(&mut search, problem, &self.plan, monitor)?,
+            None => search.run([self.plan.clone()], monitor)?,
+        }
+        let plan = search.best().clone();
+        // A threshold between rows says nothing of one between bags.
+        let may_move = !plan.learner().places_threshold() || problem.bags.is_some();
+        let calibration =
+            calibrates.then(|| search.calibration(&problem.task, may_move)).transpose()?;
+        Ok(Choice { plan, calibration, search: search.report() })
+    }
+
+    /// Every plan that the user gave.
+    pub(crate) fn plans_mut(&mut self) -> impl Iterator<Item = &mut Plan> {
+        [&mut self.plan].into_iter().chain(self.grid.iter_mut().flatten())
+    }
+}

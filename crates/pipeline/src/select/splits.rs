@@ -1,0 +1,170 @@
+//! Rows that a fit has not seen.
+
+use tutelage_core::{Bags, Dense, Error, Features, Monitor, Result, ensure_count, mean};
+use tutelage_eval::{Fold, stratified_folds, stratified_sample};
+use tutelage_mil::Model;
+
+use super::near_duplicates;
+use super::scored::Scored;
+use crate::data::problem::{Problem, select};
+use crate::data::table::Columns;
+use crate::data::task::Task;
+use crate::data::{TrainingData, Validation};
+
+/// The rows or bags that a sample keeps of even the rarest class.
+const LEAST_OF_A_CLASS: usize = 30;
+/// Up to this many rows or bags are split five ways, and more three ways.
+const FEW: usize = 300;
+/// The score of a class that a fold had no rows of.
+const UNLEARNED: f64 = -1.0;
+
+/// Labelled rows, in the columns of a problem's features.
+pub(crate) struct HeldOut<'a> {
+    pub features: Features<'a>,
+    pub bags: Option<Bags>,
+    /// For each row or bag, whether it has each classifier's label.
+    pub truth: Dense<'static, bool>,
+    /// How much each row or bag counts in calibration.
+    pub weights: Vec<f64>,
+}
+
+/// A problem split for training and testing: by folds, or against validation rows.
+pub(crate) struct Splits<'a> {
+    problem: &'a Problem<'a>,
+    validation: Option<&'a HeldOut<'a>>,
+    pub folds: Vec<Fold>,
+    /// The training rows that take part.
+    pub rows: Vec<usize>,
+}
+
+/// One fold's two sides. Classes that its training rows cannot teach are not in its task.
+pub(crate) struct Split<'a> {
+    pub training: Problem<'a>,
+    pub test: HeldOut<'a>,
+    /// For each class of the whole task, its position in this fold's.
+    columns: Vec<Option<usize>>,
+}
+
+impl<'a> HeldOut<'a> {
+    /// Checks the user's validation rows, if there are any.
+    pub(crate) fn given(
+        data: &'a TrainingData,
+        columns: &Columns,
+        task: &Task,
+    ) -> Result<Option<Self>> {
+        let Some(Validation { features, labels, bags }) = &data.validation else { return Ok(None) };
+        let features = features.aligned("validation features", columns)?;
+        features.ensure_finite("validation features")?;
+        ensure_count("validation labels, one for each row", labels.rows(), features.rows())?;
+        let truth = task.indicators(&task.ideal(labels, bags.as_ref())?);
+        let is_mixed = |class| [true, false].iter().all(|side| truth.column(class).contains(side));
+        if !(0..truth.columns()).any(is_mixed) {
+            return Err(Error::Data(format!(
+                "the validation labels need rows with and rows without a label that is learned, such as {:?}",
+                task.classes[0]
+            )));
+        }
+        Ok(Some(Self { features, bags: bags.clone(), weights: vec![1.0; truth.rows()], truth }))
+    }
+
+    fn of(problem: &Problem, rows: &[usize]) -> Result<Self> {
+        let Problem { task, features, labels, bags, weights, .. } = problem;
+        let bags = bags.as_ref().map(|bags| bags.select(rows));
+        let weight = |at: usize| weights.as_ref().map_or(1.0, |weights| weights[rows[at]]);
+        let of_bag = |bag: &Vec<usize>| mean(bag.iter().copied().map(weight)).unwrap_or_default();
+        Ok(Self {
+            features: features.select(rows),
+            truth: task.indicators(&task.ideal(&labels.select(rows), bags.as_ref())?),
+            weights: match &bags {
+                Some(bags) => bags.members().iter().map(of_bag).collect(),
+                None => (0..rows.len()).map(weight).collect(),
+            },
+            bags,
+        })
+    }
+
+    pub(crate) fn view(&self) -> HeldOut<'_> {
+        let Self { features, bags, truth, weights } = self;
+        HeldOut {
+            features: features.view(),
+            bags: bags.clone(),
+            truth: truth.clone(),
+            weights: weights.clone(),
+        }
+    }
+}
+
+impl<'a> Splits<'a> {
+    /// Splits a sample of about `most` rows, keeping bags, groups and near-duplicates together.
+    pub(crate) fn new(
+        problem: &'a Problem,
+        validation: Option<&'a HeldOut>,
+        most: usize,
+        seed: u64,
+    ) -> Result<Self> {
+        let strata = problem.training_set(false)?.strata();
+        let sample =
+            stratified_sample(&strata, problem.bags.as_ref(), most, LEAST_OF_A_CLASS, seed)?;
+        if validation.is_some() {
+            let folds = vec![Fold { train: sample.clone(), test: Vec::new() }];
+            return Ok(Self { problem, validation, folds, rows: sample });
+        }
+        let strata = select(&strata, &sample);
+        let mut groups = match &problem.bags {
+            Some(bags) => bags.select(&sample),
+            None => near_duplicates::groups(&problem.features.select(&sample), &strata)?,
+        };
+        if let Some(given) = problem.inseparable() {
+            groups = groups.united(&given.select(&sample));
+        }
+        let count = if groups.ids().len() <= FEW { 5 } else { 3 };
+        let mut folds = stratified_folds(&strata, Some(&groups), count, seed)?;
+        let places = folds.iter_mut().flat_map(|fold| fold.train.iter_mut().chain(&mut fold.test));
+        places.for_each(|place| *place = sample[*place]);
+        Ok(Self { problem, validation, folds, rows: sample })
+    }
+
+    pub(crate) fn is_validated(&self) -> bool {
+        self.validation.is_some()
+    }
+
+    pub(crate) fn split(&self, fold: &Fold) -> Result<Split<'a>> {
+        let mut training = self.problem.select(&fold.train);
+        let positives = training.training_set(false)?.positives();
+        let is_mixed =
+            |&class: &usize| [0.0, 1.0].iter().all(|side| positives.row(class).contains(side));
+        let learnable: Vec<_> = (0..positives.rows()).filter(is_mixed).collect();
+        training.task.classes =
+            learnable.iter().map(|&class| self.problem.task.classes[class].clone()).collect();
+        Ok(Split {
+            training,
+            test: self
+                .validation
+                .map_or_else(|| HeldOut::of(self.problem, &fold.test), |rows| Ok(rows.view()))?,
+            columns: (0..positives.rows())
+                .map(|class| learnable.binary_search(&class).ok())
+                .collect(),
+        })
+    }
+}
+
+impl Split<'_> {
+    /// Whether the training rows can teach any class at all.
+    pub(crate) fn is_learnable(&self) -> bool {
+        !self.training.task.classes.is_empty()
+    }
+
+    /// Scores the held-out rows with each of some models of the training rows.
+    pub(crate) fn score(&self, models: &[&Model], monitor: &Monitor) -> Result<Vec<Scored>> {
+        let HeldOut { features, bags, truth, weights } = &self.test;
+        let scored = |learned: Dense<f64>| {
+            let score = |row, class: usize| {
+                self.columns[class].map_or(UNLEARNED, |column| learned.row(row)[column])
+            };
+            let scores = Dense::from_fn(truth.rows(), truth.columns(), score);
+            Scored { scores, truth: truth.clone(), weights: weights.clone() }
+        };
+        let values = Model::evaluate_each(models, features, bags.as_ref(), monitor)?;
+        Ok(values.into_iter().map(scored).collect())
+    }
+}
