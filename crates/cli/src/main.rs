@@ -8,6 +8,8 @@ mod inputs;
 mod layout;
 mod outputs;
 mod provenance;
+#[cfg(unix)]
+mod signals;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
@@ -63,12 +65,13 @@ fn explain_arrays(command: clap::Command) -> clap::Command {
     if takes_arrays { command.after_help(ARRAYS) } else { command.mut_subcommands(explain_arrays) }
 }
 
-// Ctrl-C needs no handler: it ends the process at once, and files are only replaced atomically.
 fn main() -> ExitCode {
     run(Cli::parse()).map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
 }
 
 fn run(Cli { command, common }: Cli) -> Result<()> {
+    #[cfg(unix)]
+    signals::watch()?;
     if let Some(threads) = common.threads {
         let most = THREADS_A_CORE * thread::available_parallelism().map_or(1, NonZeroUsize::get);
         rayon::ThreadPoolBuilder::new().num_threads(threads.get().min(most)).build_global()?;

@@ -2,44 +2,25 @@
 
 use std::collections::HashMap;
 
-use crate::{Error, Features, Result, ensure_count};
+use crate::spelling::number;
+use crate::{Error, Features, Result, canonical_label, ensure_count, label_key};
 
 /// The labels of a set of rows.
 ///
 /// Classes are numbered in numeric order if all are numbers, and otherwise alphabetically, so
-/// nothing depends on the order of the rows.
+/// nothing depends on the order of the rows. Spellings with one [key](label_key) are one class,
+/// which goes by the shortest of them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Labels {
     classes: Vec<String>,
     offsets: Vec<usize>,
     members: Vec<usize>,
-}
-
-/// The one spelling of a label: trimmed, and with `+1`, `1.0` and `1e0` all written `1`.
-///
-/// Whole numbers are never rounded, and a code such as `007` keeps its zeros.
-pub fn canonical_label(text: &str) -> String {
-    let text = text.trim();
-    let Some(value) = number(text) else { return text.into() };
-    let unsigned = text.trim_start_matches(['+', '-']);
-    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-    let is_integer =
-        whole.bytes().all(|b| b.is_ascii_digit()) && fraction.bytes().all(|b| b == b'0');
-    match (is_integer, value) {
-        (true, 0.0) if whole.len() <= 1 => "0".into(),
-        (true, ..0.0) => format!("-{whole}"),
-        (true, _) => whole.into(),
-        // Adding zero turns -0 into 0.
-        (false, _) => (value + 0.0).to_string(),
-    }
-}
-
-fn number(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|value: &f64| value.is_finite())
+    /// Whether the classes are a matrix's columns, and are named only by their position.
+    are_positions: bool,
 }
 
 impl Labels {
-    /// One label a row. An empty, NaN or infinite label is an error.
+    /// One label a row. An empty, NaN or infinite label is an error, and so is `1.1` beside `1.10`.
     pub fn new<S: AsRef<str>>(labels: impl IntoIterator<Item = S>) -> Result<Self> {
         Self::several(labels.into_iter().map(|label| [label]))
     }
@@ -48,25 +29,27 @@ impl Labels {
     pub fn several<S: AsRef<str>, R: IntoIterator<Item = S>>(
         rows: impl IntoIterator<Item = R>,
     ) -> Result<Self> {
-        let mut labels = Self { classes: Vec::new(), offsets: vec![0], members: Vec::new() };
+        let (mut classes, mut offsets, mut members) = (Vec::new(), vec![0], Vec::new());
         let mut spellings: HashMap<String, usize> = HashMap::new();
         for (row, texts) in rows.into_iter().enumerate() {
             for text in texts {
                 let text = text.as_ref().trim();
                 if let Some(&class) = spellings.get(text) {
-                    labels.members.push(class);
+                    members.push(class);
                     continue;
                 }
-                if matches!(text, "" | "nan" | "NaN" | "inf" | "-inf" | "Inf" | "-Inf") {
+                if matches!(&*label_key(text), "" | "nan" | "NaN" | "inf" | "-inf" | "Inf" | "-Inf")
+                {
                     return Err(Error::Data(format!("row {} has no label ({text:?})", row + 1)));
                 }
-                spellings.insert(text.into(), labels.classes.len());
-                labels.members.push(labels.classes.len());
-                labels.classes.push(canonical_label(text));
+                spellings.insert(text.into(), classes.len());
+                members.push(classes.len());
+                classes.push(canonical_label(text));
             }
-            labels.offsets.push(labels.members.len());
+            offsets.push(members.len());
         }
-        Ok(labels.numbered_in_order())
+        ensure_fractions_differ(&classes)?;
+        Ok(Self { classes, offsets, members, are_positions: false }.numbered_in_order())
     }
 
     /// Labels from a matrix of zeros and ones, with a column for each of `names`.
@@ -86,17 +69,70 @@ impl Labels {
         Self::several((0..matrix.rows()).map(labels_of).collect::<Result<Vec<_>>>()?)
     }
 
+    /// As [`Self::from_indicators`], for columns without names. They are called 1, 2, 3 and so on.
+    pub fn from_nameless_indicators(matrix: &Features) -> Result<Self> {
+        let names: Vec<_> = (1..=matrix.columns()).map(|position| position.to_string()).collect();
+        Ok(Self { are_positions: true, ..Self::from_indicators(&names, matrix)? })
+    }
+
+    /// The same labels, spelled as a model spells its `known` classes.
+    ///
+    /// Nameless columns count from 0 if the model has a class 0. Known classes that are joined by
+    /// `|`, as predictions are written, are several labels.
+    pub fn spelled_like<S: AsRef<str>>(&self, known: &[S]) -> Result<Self> {
+        let classes = self.classes_like(known);
+        Self::several((0..self.rows()).map(|row| self.of(row).iter().flat_map(|&c| &classes[c])))
+    }
+
+    /// The labels that each class stands for, in the spelling of `known`.
+    fn classes_like<S: AsRef<str>>(&self, known: &[S]) -> Vec<Vec<String>> {
+        let known = known.iter().map(AsRef::as_ref);
+        let known: HashMap<_, _> = known.map(|class| (label_key(class), class)).collect();
+        let respelled = |label: &str| known.get(&label_key(label)).map(|&class| class.to_owned());
+        let respell = |class: &String| {
+            let class = match class.parse::<usize>() {
+                Ok(position) if self.are_positions && known.contains_key("0") => {
+                    (position - 1).to_string()
+                }
+                _ => class.clone(),
+            };
+            let joined = || class.split('|').map(respelled).collect();
+            respelled(&class).map(|one| vec![one]).or_else(joined).unwrap_or_else(|| vec![class])
+        };
+        self.classes.iter().map(respell).collect()
+    }
+
+    /// As [`Self::spelled_like`], for true labels. If the model knows none of them, they cannot
+    /// judge it, which is an error.
+    pub fn as_truth_for<S: AsRef<str>>(&self, known: &[S]) -> Result<Self> {
+        let is_known = |class: &String| known.iter().any(|known| known.as_ref() == class);
+        match (&self.classes[..], known) {
+            ([ours, ..], [theirs, ..])
+                if !self.classes_like(known).iter().flatten().any(is_known) =>
+            {
+                Err(Error::Data(format!(
+                    "none of the true labels, such as {ours:?}, is one of the model's, such as {:?}",
+                    theirs.as_ref()
+                )))
+            }
+            _ => self.spelled_like(known),
+        }
+    }
+
     /// Merges the spellings of each class, and sorts the classes and each row's labels.
     fn numbered_in_order(self) -> Self {
-        let mut classes = self.classes.clone();
-        classes.sort();
-        classes.dedup();
-        if classes.iter().all(|class| number(class).is_some()) {
-            let value = |class: &str| number(class).unwrap_or_default();
-            classes.sort_by(|a, b| value(a).total_cmp(&value(b)));
+        let keys: Vec<String> = self.classes.iter().map(|class| label_key(class)).collect();
+        let mut kept: Vec<_> = keys.iter().zip(&self.classes).collect();
+        kept.sort_by_key(|&(key, class)| (key, class.len(), class));
+        kept.dedup_by_key(|&mut (key, _)| key);
+        kept.sort_by_key(|&(_, class)| class);
+        if keys.iter().all(|key| number(key).is_some()) {
+            let value = |key: &str| number(key).unwrap_or_default();
+            kept.sort_by(|a, b| value(a.0).total_cmp(&value(b.0)));
         }
-        let position: HashMap<_, _> = classes.iter().zip(0..).collect();
-        let renumbered: Vec<usize> = self.classes.iter().map(|class| position[class]).collect();
+        let position: HashMap<_, _> = kept.iter().map(|&(key, _)| key).zip(0..).collect();
+        let renumbered: Vec<usize> = keys.iter().map(|key| position[key]).collect();
+        let classes = kept.into_iter().map(|(_, class)| class.clone()).collect();
         let (mut offsets, mut members, mut own) = (vec![0], Vec::new(), Vec::new());
         for row in 0..self.rows() {
             own.extend(self.of(row).iter().map(|&class| renumbered[class]));
@@ -105,7 +141,7 @@ impl Labels {
             members.append(&mut own);
             offsets.push(members.len());
         }
-        Self { classes, offsets, members }
+        Self { classes, offsets, members, ..self }
     }
 
     /// The number of rows.
@@ -120,8 +156,10 @@ impl Labels {
 
     /// The number of the class called `name`, in any spelling.
     pub fn find(&self, name: &str) -> Option<usize> {
-        let name = canonical_label(name);
-        self.classes.iter().position(|class| *class == name)
+        self.classes.iter().position(|class| class == name).or_else(|| {
+            let key = label_key(name);
+            self.classes.iter().position(|class| label_key(class) == key)
+        })
     }
 
     /// The classes of one row, ascending.
@@ -155,7 +193,7 @@ impl Labels {
             members.extend_from_slice(self.of(row));
             offsets.push(members.len());
         }
-        Self { classes: self.classes.clone(), offsets, members }
+        Self { classes: self.classes.clone(), offsets, members, ..*self }
     }
 
     /// The same labels, renumbered without the classes that no row has.
@@ -166,7 +204,22 @@ impl Labels {
             classes: used.iter().map(|&class| self.classes[class].clone()).collect(),
             offsets: self.offsets.clone(),
             members: self.members.iter().map(|&old| used.partition_point(|&c| c < old)).collect(),
+            ..*self
         }
         .numbered_in_order()
     }
+}
+
+/// Refuses two spellings of one fraction, which may as well be the codes of two classes.
+fn ensure_fractions_differ(classes: &[String]) -> Result<()> {
+    let mut spellings = HashMap::new();
+    for class in classes.iter().filter(|class| class.contains('.') && number(class).is_some()) {
+        if let Some(other) = spellings.insert(label_key(class), class).filter(|&c| c != class) {
+            return Err(Error::Data(format!(
+                "the labels {other:?} and {class:?} may be one number or two codes; write them \
+                 alike if they are one class, or put a letter before each if they are two"
+            )));
+        }
+    }
+    Ok(())
 }

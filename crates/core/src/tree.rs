@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, canonical_label};
+use crate::{Error, Result, canonical_label, label_key};
 
 /// A tree of named categories, any of which may be a class.
 ///
@@ -227,9 +227,20 @@ impl ClassTree {
             });
             nodes
         };
+        let by_key = |label: &str| {
+            let key = label_key(label);
+            let spellings = index.iter().filter(|(name, _)| label_key(name) == key);
+            let mut nodes: Vec<_> = spellings.flat_map(|(_, nodes)| nodes).copied().collect();
+            nodes.sort_unstable();
+            nodes.dedup();
+            nodes
+        };
         let locate = |label: &S| {
             let label = canonical_label(label.as_ref());
             let mut nodes = index.get(label.as_str()).cloned().unwrap_or_else(|| by_path(&label));
+            if nodes.is_empty() {
+                nodes = by_key(&label);
+            }
             let parents: HashSet<_> = nodes.iter().map(|&node| self.parent(node)).collect();
             nodes.retain(|node| !parents.contains(node));
             match nodes[..] {

@@ -13,6 +13,40 @@ fn spellings_of_one_number_are_one_class_and_nothing_is_rounded() {
 }
 
 #[test]
+fn truth_values_and_invisible_differences_make_no_second_class() {
+    let classes = |labels: &[&str]| Labels::new(labels).unwrap().classes().to_vec();
+    assert_eq!(classes(&["True", "False"]), ["False", "True"]);
+    assert_eq!(classes(&["True", "FALSE", "1", "false"]), ["FALSE", "1"]);
+    let hidden =
+        ["\u{feff}a b", "a\u{202f}b\u{200e}", "a  b", "a b\u{200d}", "a b", "❤\u{fe0f}", "❤"];
+    assert_eq!(classes(&hidden), ["a b", "❤"]);
+    assert!(Labels::new(["a", "\u{200b}"]).unwrap_err().to_string().contains("row 2"));
+}
+
+#[test]
+fn a_code_keeps_its_zeros_and_is_never_merged_with_another() {
+    assert_eq!(Labels::new(["1.10", "1.2"]).unwrap().classes(), ["1.10", "1.2"]);
+    assert_eq!(Labels::new(["0.5", ".5", "5e-1", "+0.5"]).unwrap().classes(), ["0.5"]);
+    for other in ["1.10", "01.1"] {
+        assert!(Labels::new(["1.1", other]).unwrap_err().to_string().contains(other));
+    }
+}
+
+#[test]
+fn true_labels_take_the_models_spelling() {
+    let truth = |labels: &[&str], known: &[&str]| Labels::new(labels).unwrap().as_truth_for(known);
+    assert_eq!(truth(&["0", "1"], &["False", "True"]).unwrap().classes(), ["False", "True"]);
+    assert_eq!(truth(&["1.10", "new"], &["1.1", "2"]).unwrap().classes(), ["1.1", "new"]);
+    assert_eq!(truth(&["cat|dog"], &["cat", "dog"]).unwrap().of(0), [0, 1]);
+    assert!(truth(&["0", "1"], &["cat", "dog"]).unwrap_err().to_string().contains("\"cat\""));
+
+    let matrix = Features::dense(1, 2, vec![0.0, 1.0]).unwrap();
+    let nameless = Labels::from_nameless_indicators(&matrix).unwrap();
+    assert_eq!(nameless.as_truth_for(&["1", "2"]).unwrap().classes(), ["2"]);
+    assert_eq!(nameless.as_truth_for(&["0", "1"]).unwrap().classes(), ["1"]);
+}
+
+#[test]
 fn classes_do_not_depend_on_the_order_of_the_rows() {
     let classes = |labels: [&str; 3]| Labels::new(labels).unwrap().classes().to_vec();
     assert_eq!(classes(["parade", "10", "9"]), classes(["9", "parade", "10"]));

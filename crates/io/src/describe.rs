@@ -143,7 +143,7 @@ fn of_table(text: &str, path: &ArrayPath, limit: Limit) -> Parsed<Description> {
         } else {
             table.strings(run).map(|strings| of_strings(&strings))
         };
-        let holds = holds.unwrap_or_else(|fault| format!("unreadable: {}", fault.0));
+        let holds = holds.unwrap_or_else(|fault| format!("unreadable: {}", fault));
         Item { name: if run.len() > 1 { format!("{start}..{end}") } else { start }, holds }
     };
     let mut notes = vec![if table.header.is_empty() { "no header" } else { "a header" }.to_owned()];

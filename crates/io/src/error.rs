@@ -1,6 +1,6 @@
 //! Why a file could not be read or written.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,15 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The file cannot be read, or does not hold what it should.
+    /// The system would not open the file.
+    #[error("{file}: {cause}")]
+    Unopened {
+        /// The file, with its part if one was named.
+        file: String,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The file does not hold what it should.
     #[error("{file}: {cause}")]
     Input {
         /// The file, with its part if one was named.
@@ -42,7 +50,7 @@ impl Error {
     pub fn is_bad_input(&self) -> bool {
         use io::ErrorKind::{IsADirectory, NotADirectory, NotFound, PermissionDenied};
         match self {
-            Self::Input { .. } => true,
+            Self::Unopened { .. } | Self::Input { .. } => true,
             Self::Output { cause, .. } => {
                 matches!(cause.kind(), NotFound | PermissionDenied | IsADirectory | NotADirectory)
             }
@@ -58,24 +66,39 @@ impl From<Error> for tutelage_core::Error {
 
 /// What is wrong with some bytes, before it is known whose they are.
 #[derive(Debug)]
-pub(crate) struct Fault(pub(crate) String);
+pub(crate) enum Fault {
+    Unopened(io::Error),
+    Content(String),
+}
 
 pub(crate) type Parsed<T> = Result<T, Fault>;
 
 impl<E: std::error::Error> From<E> for Fault {
     fn from(error: E) -> Self {
-        Self(error.to_string())
+        Self::Content(error.to_string())
+    }
+}
+
+impl Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unopened(cause) => cause.fmt(f),
+            Self::Content(cause) => cause.fmt(f),
+        }
     }
 }
 
 /// Runs `read`, and names `file` in its error.
 pub(crate) fn in_file<T>(file: impl Display, read: impl FnOnce() -> Parsed<T>) -> Result<T> {
-    read().map_err(|fault| Error::input(file, fault.0))
+    read().map_err(|fault| match fault {
+        Fault::Unopened(cause) => Error::Unopened { file: file.to_string(), cause },
+        Fault::Content(cause) => Error::input(file, cause),
+    })
 }
 
 /// A [`Fault`] with a formatted message.
 macro_rules! fault {
-    ($($message:tt)*) => { $crate::error::Fault(format!($($message)*)) };
+    ($($message:tt)*) => { $crate::error::Fault::Content(format!($($message)*)) };
 }
 
 /// Returns a [`Fault`] with a formatted message.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use flate2::bufread::MultiGzDecoder;
 
 use crate::buffer::read_values;
-use crate::error::{Parsed, refuse};
+use crate::error::{Fault, Parsed, refuse};
 use crate::limits::Limit;
 use crate::matlab::Version;
 use crate::value::Value;
@@ -24,7 +24,7 @@ pub(crate) enum Content {
 
 /// Every byte of a file or a pipe.
 pub(crate) fn read_bytes(path: &Path, limit: Limit) -> Parsed<Vec<u8>> {
-    let file = File::open(path)?;
+    let file = File::open(path).map_err(Fault::Unopened)?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {
         return read_to_end(file, limit);

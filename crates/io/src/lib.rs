@@ -45,5 +45,9 @@ pub use container::{Payload, decode_model, encode_model, is_model, load_model, s
 pub use describe::{Description, Item, describe};
 pub use error::{Error, Result};
 pub use reader::{Reader, RowSet, read_array};
+pub use text::read_text;
 pub use tree::{parse_tree, read_tree};
-pub use write::{CsvWriter, FileLock, ensure_writable, is_npy, write_atomically, write_matrix};
+pub use write::{
+    CsvWriter, FileLock, abandon_writes, ensure_writable, gets_apostrophe, is_npy, is_stream,
+    write_atomically, write_matrix,
+};

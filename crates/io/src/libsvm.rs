@@ -118,7 +118,7 @@ impl<'a> Libsvm<'a> {
             Some((sample, check_row(sample, indices, values).err()?))
         });
         if let Some((sample, cause)) = fault {
-            refuse!("line {}: {}", self.line(sample), cause.0);
+            refuse!("line {}: {}", self.line(sample), cause);
         }
         let mentions_zero = indices.contains(&0);
         if mentions_zero && first_index == Some(1) {

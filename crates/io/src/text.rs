@@ -5,16 +5,15 @@ use std::path::Path;
 
 use encoding_rs::Encoding;
 use memchr::{memchr, memchr2};
-use tutelage_core::Memory;
-use unicode_normalization::UnicodeNormalization;
+use tutelage_core::{Memory, plain_text};
 
 use crate::Result;
 use crate::error::{Parsed, fault, in_file, refuse};
 use crate::file::read_bytes;
 use crate::limits::Limit;
 
-/// Reads a text file that is not an array, and so is small.
-pub(crate) fn read_text(path: &Path) -> Result<String> {
+/// Reads a small text file: UTF-8, or UTF-16 with a byte-order mark.
+pub fn read_text(path: &Path) -> Result<String> {
     in_file(path.display(), || decode(read_bytes(path, Limit(Memory::default()))?))
 }
 
@@ -37,17 +36,9 @@ pub(crate) fn decode(bytes: Vec<u8>) -> Parsed<String> {
     Ok(text)
 }
 
-/// One spelling for names that look the same: accents composed, spaces and minus signs plain.
+/// [Plain](plain_text) text, which is borrowed in the usual case.
 pub(crate) fn normalised(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() {
-        return text.into();
-    }
-    let plain = |character| match character {
-        '\u{a0}' => ' ',
-        '−' => '-',
-        other => other,
-    };
-    text.nfc().map(plain).collect()
+    if text.is_ascii() { text.into() } else { plain_text(text).into() }
 }
 
 /// The header of a single column, if it is one of `words` and is set off from a title above it.

@@ -1,8 +1,10 @@
 //! How much memory this process can have.
 
+use std::fs::read_to_string;
+use std::path::Path;
 use std::sync::LazyLock;
 
-use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{MemoryRefreshKind, System};
 use tutelage_core::Memory;
 
 /// The memory that was free for this process when it first asked, container limits included.
@@ -28,14 +30,36 @@ fn share_of(available: Memory) -> Memory {
 }
 
 fn ask_system() -> Option<u64> {
-    let (mut system, own) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+    let mut system = System::new().ok()?;
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let details = ProcessRefreshKind::nothing().without_tasks();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, details);
-    let group = system.process(own).and_then(|process| process.cgroup_limits());
-    // A control group's own figure for free memory leaves out cached files, which give way.
-    let in_group = group.map_or(u64::MAX, |group| group.total_memory.saturating_sub(group.rss));
-    Some(system.available_memory().min(in_group))
+    let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let in_groups = room_in_groups(&groups, Path::new("/sys/fs/cgroup"));
+    Some(system.available_memory().min(in_groups.unwrap_or(u64::MAX)))
+}
+
+/// The least memory that is left in any of the process's control `groups` or their ancestors.
+///
+/// A limit on an ancestor is shared with all else below it. Cached files give way, and so do not
+/// count as used. The figures of `sysinfo` allow for only one of these at a time.
+fn room_in_groups(groups: &str, mount: &Path) -> Option<u64> {
+    let room_above = |line: &str| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(":/")?;
+        let (mount, limit, used) = match controllers {
+            "" => (mount.to_owned(), "memory.max", "anon "),
+            "memory" => (mount.join("memory"), "memory.limit_in_bytes", "total_rss "),
+            _ => return None,
+        };
+        let number = |group: &Path, file: &str, key: &str| -> Option<u64> {
+            let text = read_to_string(mount.join(group).join(file)).ok()?;
+            text.lines().find_map(|line| line.strip_prefix(key))?.parse().ok()
+        };
+        let room = |group| {
+            let used = number(group, "memory.stat", used).unwrap_or(0);
+            Some(number(group, limit, "")?.saturating_sub(used))
+        };
+        Path::new(group).ancestors().filter_map(room).min()
+    };
+    groups.lines().filter_map(room_above).min()
 }
 
 #[cfg(test)]
@@ -48,5 +72,26 @@ mod tests {
             assert_eq!(share_of(Memory::mebibytes(available)), Memory::mebibytes(8192));
         }
         assert!(default_memory().0 <= available_memory().0 / 2);
+    }
+
+    #[test]
+    fn a_limit_on_an_ancestor_counts_with_all_that_is_used_below_it() {
+        let mount = tempfile::tempdir().unwrap();
+        for (file, text) in [
+            ("job/memory.max", "1000\n"),
+            ("job/memory.stat", "anon_thp 1\nanon 700\nfile 250\n"),
+            ("job/step/memory.max", "max\n"),
+            ("job/step/memory.stat", "anon 10\n"),
+            ("memory/memory.limit_in_bytes", "500\n"),
+            ("memory/memory.stat", "rss 1\ntotal_rss 100\n"),
+        ] {
+            let path = mount.path().join(file);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        }
+        let room = |groups| room_in_groups(groups, mount.path());
+        assert_eq!(room("0::/job/step/task\n"), Some(300));
+        assert_eq!(room("5:cpu:/job\n4:memory:/docker/1f\n0::/\n"), Some(400));
+        assert_eq!(room("0::/other\n"), None);
     }
 }

@@ -2,7 +2,8 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use crate::{DICT_TRAIN, Folder, PREDICT, PROGRAM, TRAIN, assert_has, cells, lines, query, text};
 
@@ -64,19 +65,64 @@ fn a_full_standard_output_is_an_error() {
     assert_has(&text(run.stderr), &["standard output", "No space"]);
 }
 
-#[test]
-fn ctrl_c_ends_training_and_leaves_the_old_model() {
+/// Starts a training that waits for the rest of its rows. `action` is an option of `env`.
+fn start_training(folder: &Folder, action: &str) -> Child {
     const ROWS: usize = 30_000;
-    let folder = Folder::trained();
-    let model = folder.read("clips.model");
-    folder.write("queries.txt", lines("", 0..ROWS, |row| query(row / 7)));
-    let train = "train --features /dev/stdin --labels queries.txt --model clips.model --threads 1";
-    let mut child = folder.command(train).stdin(Stdio::piped()).spawn().unwrap();
+    folder.write("queries.txt", lines("", 0..ROWS, query));
+    let train = "train --features /dev/stdin --labels queries.txt --model clips.model --quiet \
+                 --method svm --kernel linear --preset paper";
+    let mut command = Command::new("env");
+    command.current_dir(folder.path("")).args([action, PROGRAM]).args(train.split_whitespace());
+    let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
     // This is more than a pipe holds, so it returns only once the program is at work.
-    child.stdin.take().unwrap().write_all(lines("", 0..ROWS, cells).as_bytes()).unwrap();
-    shell(&folder, &format!("kill -INT {}", child.id()));
-    assert_eq!(child.wait().unwrap().signal(), Some(2));
-    assert_eq!((folder.read("clips.model"), files(&folder)), (model, 3));
+    child.stdin.as_ref().unwrap().write_all(lines("", 0..ROWS, cells).as_bytes()).unwrap();
+    assert!(child.try_wait().unwrap().is_none());
+    child
+}
+
+/// How `child` ends. It is killed if that takes minutes.
+fn ending(mut child: Child) -> ExitStatus {
+    let start = Instant::now();
+    while child.try_wait().unwrap().is_none() && start.elapsed() < Duration::from_secs(120) {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap()
+}
+
+#[test]
+fn a_signal_ends_training_and_leaves_the_old_model() {
+    for (name, number) in [("INT", 2), ("TERM", 15)] {
+        let folder = Folder::trained();
+        let model = folder.read("clips.model");
+        // In a background job, the test itself inherits Ctrl-C as ignored.
+        let child = start_training(&folder, "--default-signal");
+        shell(&folder, &format!("kill -{name} {}", child.id()));
+        assert_eq!(ending(child).signal(), Some(number));
+        assert_eq!((folder.read("clips.model"), files(&folder)), (model, 3));
+    }
+}
+
+#[test]
+fn a_signal_that_the_parent_ignores_stays_ignored() {
+    let folder = Folder::new();
+    let mut child = start_training(&folder, "--ignore-signal=HUP");
+    shell(&folder, &format!("kill -HUP {}", child.id()));
+    drop(child.stdin.take());
+    assert!(ending(child).success());
+}
+
+#[test]
+fn output_to_an_open_descriptor_keeps_what_its_file_holds() {
+    let folder = Folder::trained();
+    let expected = format!("earlier\n{}", folder.run(PREDICT));
+    for output in
+        ["/dev/stdout >>log", "/dev/stderr 2>>log", "/dev/fd/3 3>>log", "/proc/self/fd/1 >>log"]
+    {
+        folder.write("log", "earlier\n");
+        shell(&folder, &format!("\"$TUTELAGE\" {PREDICT} --output {output}"));
+        assert_eq!(folder.text("log"), expected, "{output}");
+    }
 }
 
 #[test]

@@ -28,6 +28,37 @@ fn ids_match_tables_that_are_out_of_order_and_come_back_in_outputs() {
 }
 
 #[test]
+fn an_id_that_looks_like_a_formula_reads_back() {
+    let folder = Folder::trained();
+    let id = |row| format!("{}v{row}", ["-", "'=", ""][row % 3]);
+    let clips = lines("video,red,green,blue\n", 0..60, |row| format!("{},{}", id(row), cells(row)));
+    // The table is written as tutelage would write it.
+    folder.write("clips.csv", clips.replace("\n'", "\n''"));
+    let run = folder.attempt(&format!("{PREDICT} --id video --output out.csv"));
+    assert_has(&crate::text(run.stderr), &["\"-v0\"", "apostrophe", ".jsonl"]);
+    assert_has(&folder.text("out.csv"), &["\n'-v0,", "\n''=v1,"]);
+    let evaluate = "evaluate --model clips.model --features clips.csv --labels out.csv --id video";
+    assert_eq!(folder.json(evaluate)["accuracy"], 1.0);
+
+    folder.run(&format!("{PREDICT} --id video --output out.jsonl"));
+    for (row, line) in folder.text("out.jsonl").lines().enumerate() {
+        let answer: serde_json::Value = serde_json::from_str(line).unwrap();
+        assert_eq!((&answer["video"], &answer["label"]), (&id(row).into(), &query(row).into()));
+    }
+}
+
+#[test]
+fn the_columns_of_a_numpy_file_are_in_the_labels_order() {
+    let folder = Folder::new();
+    folder.run(&format!("{TRAIN} --background café"));
+    let account = folder.json(&format!("{PREDICT} --probabilities --output out.npy"));
+    assert_eq!(account["classes"], serde_json::json!(crate::QUERIES));
+    let written = tutelage_io::read_array(&tutelage_io::ArrayPath::new(folder.path("out.npy")));
+    let written = written.unwrap().to_dense().into_owned();
+    assert!((0..3).all(|row| written.row(row)[row] > 0.5));
+}
+
+#[test]
 fn a_forgotten_id_is_refused_if_the_tables_are_in_different_orders() {
     let folder = Folder::trained();
     let labels = |rows: Vec<usize>| lines("label,video\n", rows, |r| format!("{},v{r}", query(r)));

@@ -197,7 +197,7 @@ fn columns_by_name(table: &Table, chosen: &[usize], wanted: &[String]) -> Parsed
         unique.get(name).copied().flatten().map_or_else(|| named_column(&names, name), Ok)
     };
     let found = wanted.iter().map(|name| Ok(chosen[find(name)?])).collect::<Parsed<_>>();
-    found.map_err(|cause| fault!("its columns are matched to the model's by name, but {}", cause.0))
+    found.map_err(|cause| fault!("its columns are matched to the model's by name, but {}", cause))
 }
 
 /// Refuses two columns of whole numbers under one name, which may be one with decimal commas.

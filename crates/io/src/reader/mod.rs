@@ -79,6 +79,16 @@ impl Reader {
         self
     }
 
+    /// The names of a table's columns. A file that has no header has none.
+    pub fn column_names(&mut self, path: &ArrayPath) -> Result<Vec<String>> {
+        in_file(path, || match self.open(path)? {
+            Content::Text(text) => {
+                Ok(self.table(&text, path, &["path", "label", "caption", "group"], false)?.header)
+            }
+            Content::Binary(..) => Ok(Vec::new()),
+        })
+    }
+
     /// Frees the files' text. It is an error if an id column was asked for and no file had one.
     pub fn finish(mut self) -> Result<RowSet> {
         self.warnings.extend(self.alignment.doubt());

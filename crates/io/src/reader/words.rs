@@ -194,7 +194,7 @@ impl Reader {
                     "name one of its columns after a colon: {} (it is no matrix of zeros and \
                      ones: {})",
                     listed(choices),
-                    cause.0
+                    cause
                 ),
             }
         })
@@ -210,7 +210,9 @@ fn ensure_present(words: &[String], what: &str) -> Parsed<()> {
 
 /// Each row's labels from a matrix of zeros and ones. Nameless columns count from 1.
 fn indicated(matrix: &Features, names: Option<Vec<String>>) -> Parsed<Words> {
-    let names = names.unwrap_or_else(|| (1..=matrix.columns()).map(|n| n.to_string()).collect());
+    let Some(names) = names else {
+        return Ok(Words::Several(Labels::from_nameless_indicators(matrix)?));
+    };
     let names: Vec<_> = names.iter().map(|name| normalised(name)).collect();
     Ok(Words::Several(Labels::from_indicators(&names, matrix)?))
 }

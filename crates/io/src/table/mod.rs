@@ -18,6 +18,7 @@ pub(crate) use split::Separator;
 
 use crate::error::{Parsed, refuse};
 use crate::text::line_number;
+use crate::write::unguarded;
 
 /// Text that has been cut into a header and rows. Cells are split when they are asked for.
 #[derive(Debug)]
@@ -95,7 +96,7 @@ impl<'a> Table<'a> {
     pub(crate) fn strings(&self, columns: &[usize]) -> Parsed<Vec<String>> {
         let string = |row: &&'a str| {
             let cells = self.cells(row)?;
-            let chosen = columns.iter().map(|&column| &*cells[column]);
+            let chosen = columns.iter().map(|&column| unguarded(&cells[column]));
             Ok(chosen.filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join(" "))
         };
         self.rows.iter().map(string).collect()

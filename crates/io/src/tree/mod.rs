@@ -92,7 +92,7 @@ mod tests {
     ];
 
     fn cause(text: &str) -> String {
-        parse(text).unwrap_err().0
+        parse(text).unwrap_err().to_string()
     }
 
     #[test]

@@ -26,9 +26,7 @@ impl<W: Write> CsvWriter<W> {
 
     /// Adds a cell of text. What a spreadsheet would take for a formula gets an apostrophe first.
     pub fn text(&mut self, text: &str) -> &mut Self {
-        let is_formula = text.trim_start().starts_with(['=', '+', '-', '@'])
-            && !text.parse().is_ok_and(f64::is_finite);
-        let guard = if is_formula { "'" } else { "" };
+        let guard = if gets_apostrophe(text) { "'" } else { "" };
         // Some spreadsheets split at semicolons and tabs, and readers skip lines that start with #.
         if text.contains([',', '"', '\n', '\r', ';', '\t']) || text.starts_with('#') {
             self.row.extend(["\"", guard, &text.replace('"', "\"\""), "\","]);
@@ -57,4 +55,17 @@ impl<W: Write> CsvWriter<W> {
         self.row.clear();
         outcome
     }
+}
+
+/// Whether [`CsvWriter`] guards `text` with an apostrophe, which this crate's readers take off.
+///
+/// A formula that already has apostrophes gets one more, so that it too reads back as it was.
+pub fn gets_apostrophe(text: &str) -> bool {
+    let bare = text.trim_start_matches('\'');
+    bare.trim_start().starts_with(['=', '+', '-', '@']) && !bare.parse().is_ok_and(f64::is_finite)
+}
+
+/// A cell's text as it was before [`CsvWriter`] wrote it.
+pub(crate) fn unguarded(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|text| gets_apostrophe(text)).unwrap_or(cell)
 }

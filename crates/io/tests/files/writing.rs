@@ -78,6 +78,16 @@ fn updates_under_the_lock_are_never_lost() {
     assert_eq!(load(), 20);
 }
 
+#[cfg(unix)]
+#[test]
+fn another_user_can_take_the_lock() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = Folder::new();
+    let _lock = FileLock::acquire(folder.file("model", "").file()).unwrap();
+    let lock = fs::metadata(folder.root.path().join(".0.model.lock")).unwrap();
+    assert_eq!(lock.permissions().mode() & 0o777, 0o666);
+}
+
 #[test]
 fn every_damage_to_a_model_is_refused() {
     let folder = Folder::new();

@@ -85,7 +85,8 @@ impl Task {
 
     /// What a perfect model would predict for each row, or each bag, that has these labels.
     pub(crate) fn ideal(&self, truth: &Labels, bags: Option<&Bags>) -> Result<Labels> {
-        let truth = pooled(truth, bags)?;
+        let known: Vec<_> = self.classes.iter().chain(&self.rest).collect();
+        let truth = pooled(&truth.as_truth_for(&known)?, bags)?;
         let is_rest = |name: &str| match self.rest_is_open {
             true => !self.classes.iter().any(|class| class == name),
             false => self.rest.as_deref() == Some(name),

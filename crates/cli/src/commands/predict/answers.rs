@@ -1,34 +1,82 @@
-//! Predictions as CSV and as JSON.
+//! Predictions as CSV, JSON Lines, NumPy's format and JSON.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
+use std::path::Path;
 
+use anyhow::Result;
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use tutelage_io::CsvWriter;
+use serde_json::Value;
+use tutelage_core::{Dense, Features, Labels};
+use tutelage_io::{CsvWriter, gets_apostrophe, is_npy, write_atomically, write_matrix};
 use tutelage_pipeline::Predictions;
 
+use crate::console::Console;
+
 /// What is printed for each row or bag.
-pub(super) struct Answers {
+pub(crate) struct Answers {
     /// The name and values of the column that identifies them, if one does.
-    pub(super) keys: Option<(String, Vec<String>)>,
+    pub(crate) keys: Option<(String, Vec<String>)>,
     /// With probabilities in place of scores, if those were asked for.
-    pub(super) predictions: Predictions,
-    /// The path in the tree to each label that was predicted, if those were asked for.
-    pub(super) paths: Option<Vec<String>>,
+    pub(crate) predictions: Predictions,
+    /// The columns between the label and the scores.
+    pub(crate) details: Vec<Detail>,
     /// `score` or `probability`.
-    pub(super) measure: &'static str,
-    pub(super) top: Option<usize>,
+    pub(crate) measure: &'static str,
+    pub(crate) top: Option<usize>,
+}
+
+/// A further column of answers. In one JSON object, its name gains an `s`.
+pub(crate) struct Detail {
+    name: &'static str,
+    values: Vec<Value>,
+}
+
+impl Detail {
+    /// A column with a text, a number or nothing for each row.
+    pub(crate) fn new(name: &'static str, values: impl IntoIterator<Item: Into<Value>>) -> Self {
+        Self { name, values: values.into_iter().map(Into::into).collect() }
+    }
+}
+
+#[derive(serde::Serialize)]
+#[serde(untagged)]
+enum Cell<'a> {
+    Text(Cow<'a, str>),
+    Score(f64),
+    Detail(&'a Value),
 }
 
 impl Answers {
+    /// Writes the file that `path`'s extension asks for, or else standard output.
+    pub(crate) fn write(&mut self, path: Option<&Path>, console: &Console) -> Result<()> {
+        let is_json_lines = |path: &Path| {
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"))
+        };
+        let mut guarded = None;
+        let mut write_csv = |out: &mut dyn Write| {
+            guarded = self.first_guarded();
+            self.write_csv(out)
+        };
+        match path {
+            None => console.result(&*self, write_csv)?,
+            Some(path) if is_npy(path) => self.write_npy(path)?,
+            Some(path) if is_json_lines(path) => {
+                write_atomically(path, |out| self.write_json_lines(out))?
+            }
+            Some(path) => write_atomically(path, &mut write_csv)?,
+        }
+        console.warn(guarded.map(|text| format!(
+            "text such as {text:?} got an apostrophe first, so that a spreadsheet will not run it. \
+             tutelage reads it back as it was; for other programs, write --output FILE.jsonl"
+        )).as_slice());
+        Ok(())
+    }
+
     /// A row's predicted labels, joined by `|` if it has several.
     fn label(&self, row: usize) -> String {
         let labels = &self.predictions.labels;
         labels.of(row).iter().map(|&class| &*labels.classes()[class]).collect::<Vec<_>>().join("|")
-    }
-
-    /// The path to a row's label, if paths were asked for.
-    fn path(&self, row: usize) -> Option<&String> {
-        self.paths.as_ref()?.get(*self.predictions.labels.of(row).first()?)
     }
 
     /// A row's best labels and their scores.
@@ -38,31 +86,82 @@ impl Answers {
         best.map(move |column| (&*classes[column], scores.row(row)[column]))
     }
 
-    pub(super) fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Predictions { classes, scores, .. } = &self.predictions;
-        let mut csv = CsvWriter::new(out);
-        csv.texts(self.keys.as_ref().map(|(name, _)| name)).text("label");
-        csv.texts(self.paths.as_ref().map(|_| "path"));
-        match self.top {
-            None => csv.texts(classes),
-            Some(count) => {
-                let names = |rank| [format!("label_{rank}"), format!("{}_{rank}", self.measure)];
-                csv.texts((1..=count.min(classes.len())).flat_map(names))
-            }
-        }
-        .end_row()?;
-        (0..scores.rows()).try_for_each(|row| {
-            let csv =
-                csv.texts(self.keys.as_ref().map(|(_, keys)| &keys[row])).text(&self.label(row));
-            let csv = csv.texts(self.path(row));
+    fn header(&self) -> Vec<String> {
+        let classes = &self.predictions.classes;
+        let mut names: Vec<_> = self.keys.iter().map(|(name, _)| name.clone()).collect();
+        names.push("label".into());
+        names.extend(self.details.iter().map(|detail| detail.name.into()));
+        // A class may be called as one of those columns is.
+        let of_class = |class: &String| match names.contains(class) {
+            true => format!("{}_{class}", self.measure),
+            false => class.clone(),
+        };
+        let of_rank = |rank| [format!("label_{rank}"), format!("{}_{rank}", self.measure)];
+        let scored: Vec<_> = match self.top {
+            None => classes.iter().map(of_class).collect(),
+            Some(count) => (1..=count.min(classes.len())).flat_map(of_rank).collect(),
+        };
+        [names, scored].concat()
+    }
+
+    fn rows(&self) -> impl Iterator<Item = Vec<Cell<'_>>> {
+        (0..self.predictions.scores.rows()).map(|row| {
+            let mut cells: Vec<_> =
+                self.keys.iter().map(|(_, keys)| Cell::Text(Cow::from(&keys[row]))).collect();
+            cells.push(Cell::Text(self.label(row).into()));
+            cells.extend(self.details.iter().map(|detail| Cell::Detail(&detail.values[row])));
+            let ranked = |(label, score)| [Cell::Text(Cow::Borrowed(label)), Cell::Score(score)];
             match self.top {
-                None => scores.row(row).iter().fold(csv, |csv, &score| csv.number(score)),
-                Some(count) => self
-                    .best(row, count)
-                    .fold(csv, |csv, (label, score)| csv.text(label).number(score)),
+                None => {
+                    cells.extend(self.predictions.scores.row(row).iter().map(|&s| Cell::Score(s)))
+                }
+                Some(count) => cells.extend(self.best(row, count).flat_map(ranked)),
             }
-            .end_row()
+            cells
         })
+    }
+
+    /// The first id or label that CSV cannot hold as it is.
+    fn first_guarded(&self) -> Option<String> {
+        let Predictions { classes, labels, .. } = &self.predictions;
+        let keys = self.keys.iter().flat_map(|(_, keys)| keys);
+        keys.chain(classes).chain(labels.classes()).find(|text| gets_apostrophe(text)).cloned()
+    }
+
+    fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut csv = CsvWriter::new(out);
+        csv.texts(self.header()).end_row()?;
+        self.rows().try_for_each(|cells| {
+            for cell in cells {
+                match cell {
+                    Cell::Text(text) => csv.text(&text),
+                    Cell::Score(score) => csv.number(score),
+                    Cell::Detail(Value::String(text)) => csv.text(text),
+                    Cell::Detail(Value::Null) => csv.text(""),
+                    Cell::Detail(number) => csv.text(&number.to_string()),
+                };
+            }
+            csv.end_row()
+        })
+    }
+
+    fn write_json_lines(&self, out: &mut dyn Write) -> io::Result<()> {
+        let header = self.header();
+        self.rows().try_for_each(|cells| {
+            serde_json::Serializer::new(&mut *out).collect_map(header.iter().zip(cells))?;
+            writeln!(out)
+        })
+    }
+
+    /// The file has no names, so its columns are put in the labels' order, as Python has them.
+    fn write_npy(&mut self, path: &Path) -> Result<()> {
+        let Predictions { classes, scores, .. } = &mut self.predictions;
+        let sorted = Labels::new(&*classes)?;
+        let mut order: Vec<_> = (0..classes.len()).collect();
+        order.sort_by_key(|&column| sorted.of(column));
+        *classes = order.iter().map(|&column| classes[column].clone()).collect();
+        *scores = Dense::from_fn(scores.rows(), order.len(), |row, at| scores.row(row)[order[at]]);
+        Ok(write_matrix(path, &Features::from(scores.slice(0..scores.rows())), None)?)
     }
 }
 
@@ -75,9 +174,8 @@ impl Serialize for Answers {
         object.serialize_entry("classes", classes)?;
         object.serialize_entry("ids", &self.keys.as_ref().map(|(_, keys)| keys))?;
         object.serialize_entry("labels", &rows().map(|row| self.label(row)).collect::<Vec<_>>())?;
-        if self.paths.is_some() {
-            object
-                .serialize_entry("paths", &rows().map(|row| self.path(row)).collect::<Vec<_>>())?;
+        for Detail { name, values } in &self.details {
+            object.serialize_entry(&format!("{name}s"), values)?;
         }
         match self.top {
             None => object.serialize_entry(

@@ -1,16 +1,15 @@
 //! `tutelage predict`.
 
-mod answers;
+pub(super) mod answers;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use tutelage_core::Features;
-use tutelage_io::{is_npy, write_atomically, write_matrix};
+use tutelage_io::{is_npy, is_stream};
 use tutelage_pipeline::{Predictions, Probabilities};
 
-use self::answers::Answers;
+use self::answers::{Answers, Detail};
 use super::scoring::{Job, Scoring};
 use crate::console::Console;
 use crate::failure::misuse;
@@ -31,7 +30,7 @@ pub(crate) struct Predict {
     /// For a dictionary with a tree, add each predicted label's path in it
     #[arg(long, conflicts_with = "features")]
     paths: bool,
-    /// Write the CSV here; a .npy file gets the scores alone [default: standard output]
+    /// Write CSV here, or JSON Lines to .jsonl, or the scores alone to .npy [default: standard output]
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
 }
@@ -42,28 +41,22 @@ impl Predict {
         if (self.top.is_some() || self.paths) && self.output.as_deref().is_some_and(is_npy) {
             return Err(misuse("--top and --paths give text, which .npy cannot hold; write CSV"));
         }
-        let answers = self.answers(console)?;
-        let Some(path) = &self.output else {
-            return console.result(&answers, |out| answers.write_csv(out));
-        };
+        let mut answers = self.answers(console)?;
+        answers.write(self.output.as_deref(), console)?;
+        let Some(path) = &self.output else { return Ok(()) };
         let Predictions { scores, classes, .. } = &answers.predictions;
-        if is_npy(path) {
-            write_matrix(path, &Features::from(scores.slice(0..scores.rows())), None)?;
-        } else {
-            write_atomically(path, |out| answers.write_csv(out))?;
-        }
         let account = serde_json::json!({
             "output": path.to_string_lossy(), "count": scores.rows(), "classes": classes,
         });
         // If the output is a pipe or a device, it may well be standard output itself.
-        console.account(&account, |out| match path.is_file() {
-            true => writeln!(
+        console.account(&account, |out| match is_stream(path) {
+            false => writeln!(
                 out,
                 "Wrote {} to {}",
                 counted(scores.rows(), "prediction"),
                 path.display()
             ),
-            false => Ok(()),
+            true => Ok(()),
         })
     }
 
@@ -72,7 +65,7 @@ impl Predict {
         let job = self.scoring.load(&mut reader)?;
         let mut keys = self.scoring.id.id.clone().zip(finish(reader, console)?);
         let (mut predictions, probabilities);
-        let mut paths = None;
+        let mut details = Vec::new();
         match &job {
             Job::Classifier { classifier, rows, bags } => {
                 keys = bags.as_ref().map(|bags| ("bag".into(), bags.ids().to_vec())).or(keys);
@@ -87,16 +80,18 @@ impl Predict {
                 predictions =
                     console.watch(|monitor| dictionary.predict(&files.views(), monitor))?;
                 probabilities = self.probabilities.then(|| dictionary.probabilities(&predictions));
-                paths = self
-                    .paths
-                    .then(|| dictionary.paths(predictions.labels.classes()))
-                    .transpose()?;
+                if self.paths {
+                    let labels = &predictions.labels;
+                    let paths = dictionary.paths(labels.classes())?;
+                    let path = |row| labels.of(row).first().map(|&class| &*paths[class]);
+                    details.push(Detail::new("path", (0..labels.rows()).map(path)));
+                }
             }
         }
         if let Some(Probabilities { classes, values }) = probabilities {
             (predictions.classes, predictions.scores) = (classes, values);
         }
         let measure = if self.probabilities { "probability" } else { "score" };
-        Ok(Answers { keys, predictions, paths, measure, top: self.top.map(NonZeroUsize::get) })
+        Ok(Answers { keys, predictions, details, measure, top: self.top.map(NonZeroUsize::get) })
     }
 }
