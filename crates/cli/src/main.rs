@@ -25,9 +25,9 @@ use crate::console::Console;
 const THREADS_A_CORE: usize = 4;
 
 const ARRAYS: &str = "\
-An ARRAY is FILE or FILE:PART, in .npy, .npz, .mat, LIBSVM, CSV or similar text. PART names a \
-variable (clips.mat:X, clips.mat:X/2) or columns (clips.csv:query, clips.csv:3..). Add :transpose \
-if the samples are in columns.";
+An ARRAY is FILE or FILE:PART, in .npy, .npz, .mat, Parquet, Excel, JSON Lines, ARFF, LIBSVM, CSV \
+or similar text. PART names a variable (clips.mat:X, clips.mat:X/2) or columns (clips.csv:query, \
+clips.csv:3.., clips.xlsx:Sheet1/query). Add :transpose if the samples are in columns.";
 
 /// Learns classifiers from noisily labelled web video
 #[derive(Debug, Parser)]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use tutelage_io::{Error, ensure_writable};
+use tutelage_io::{ArrayPath, Error, ensure_writable};
 
 use crate::failure::misuse;
 
@@ -17,7 +17,8 @@ pub(crate) fn check_outputs<'a>(
     outputs: impl IntoIterator<Item = &'a PathBuf>,
     inputs: impl IntoIterator<Item = &'a Path>,
 ) -> Result<()> {
-    let mut in_use: Vec<_> = inputs.into_iter().map(identity).collect();
+    let mut in_use: Vec<_> =
+        inputs.into_iter().map(|input| identity(ArrayPath::from(input).file())).collect();
     for output in outputs {
         ensure_not_foreign(output)?;
         let is_device = output.exists() && !output.is_file();
@@ -45,7 +46,7 @@ fn identity(path: &Path) -> Option<PathBuf> {
 /// Refuses a name that promises a format which no command writes.
 fn ensure_not_foreign(output: &Path) -> Result<()> {
     let extension = output.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    if matches!(&*extension, "mat" | "npz" | "gz" | "tsv" | "xls" | "xlsx" | "parquet") {
+    if matches!(&*extension, "mat" | "npz" | "gz" | "tsv" | "xls" | "xlsx" | "parquet" | "arff") {
         let output = output.display();
         return Err(misuse(format!(
             "{output}: tutelage writes no .{extension} files; tables are .csv, and arrays .npy"

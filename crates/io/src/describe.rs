@@ -3,15 +3,16 @@
 use serde::Serialize;
 use tutelage_core::{Features, Memory, Row};
 
-use crate::error::{Parsed, in_file};
-use crate::file::{Content, is_sheet, open};
+use crate::error::{Parsed, in_file, quoted};
+use crate::file::{Content, is_sheet};
+use crate::grid::Grid;
 use crate::libsvm::Libsvm;
 use crate::limits::Limit;
 use crate::reader::TABLE_HEADERS;
-use crate::table::{Hints, Separator, Table, choose_columns, is_number, names_in};
+use crate::table::{Separator, is_number};
 use crate::text::lines;
 use crate::value::{Value, storage};
-use crate::{ArrayPath, Result};
+use crate::{ArrayPath, Reader, Result};
 
 const LIST: &str = "text, one value a line";
 
@@ -41,19 +42,42 @@ pub struct Item {
 
 /// Describes a file or a part of one, refusing arrays larger than `limit`.
 pub fn describe(path: &ArrayPath, limit: Memory) -> Result<Description> {
-    let limit = Limit(limit);
-    in_file(path, || match open(&path.file, path.part.as_deref(), limit)? {
-        Content::Binary(value, format) => {
-            Ok(Description { format: format.into(), ..of_value(value, path)? })
+    let (mut reader, limit) = (Reader::new(limit), Limit(limit));
+    if path.file.is_dir() {
+        let description = of_matrix(&reader.features(path, None)?.values);
+        let bags = reader.bags_if_any(None)?.map_or(0, |bags| bags.ids().len());
+        return Ok(Description { format: format!("a folder of {bags} bags"), ..description });
+    }
+    in_file(path, || match reader.open(path)? {
+        (Content::Binary(value, format), path) => {
+            Ok(Description { format: format.into(), ..of_value(value, &path)? })
         }
-        Content::Text(text) => match Libsvm::recognise(&text) {
+        (Content::Frame(frame), path) => {
+            let columns = path.part.as_ref().map(|part| (&*frame).choose(part)).transpose()?;
+            let columns = columns.unwrap_or_else(|| Vec::from_iter(0..(&*frame).width()));
+            let description = of_grid(&&*frame, &columns, |column| frame.is_numeric(column), limit);
+            Ok(Description { format: frame.format.into(), ..description })
+        }
+        (Content::Workbook(book), _) => {
+            let sheets =
+                book.0.iter().map(|(name, _)| Item { name: name.clone(), holds: "a sheet".into() });
+            Ok(Description {
+                format: "a workbook".into(),
+                parts: sheets.collect(),
+                ..Description::default()
+            })
+        }
+        (Content::Text(text), path) => match Libsvm::recognise(&text) {
             Some(file) => {
-                let (matrix, first_index) = file.matrix(None, limit)?;
-                let mut description = of_matrix(&matrix.into());
-                description.notes.push(format!("columns count from {first_index}"));
+                let matrix = file.matrix(&path, None, limit, &mut Vec::new())?;
+                let mut description = of_matrix(&matrix.values);
+                description.notes.push(match matrix.columns.first_index {
+                    Some(index) => format!("columns count from {index}"),
+                    None => "a precomputed kernel".into(),
+                });
                 Ok(Description { format: "LIBSVM text".into(), ..description })
             }
-            None => of_table(&text, path, limit),
+            None => of_table(&reader, &text, &path, limit),
         },
     })
 }
@@ -65,13 +89,33 @@ fn of_value(value: Value, path: &ArrayPath) -> Parsed<Description> {
     {
         return Ok(of_list(&words));
     }
-    Ok(match value {
+    let mut description = Description::default();
+    match value {
         Value::Named(_) | Value::Cell(_) => {
-            let parts = value.contents(part).into_iter().map(|(name, holds)| Item { name, holds });
-            Description { parts: parts.collect(), ..Description::default() }
+            for (name, inner) in value.contents(part) {
+                description.offer(
+                    name,
+                    if inner.is_usable() { Ok(inner.summary()) } else { Err(inner.summary()) },
+                );
+            }
         }
-        _ => of_matrix(&value.into_matrix(part, path.transpose)?),
-    })
+        Value::Stack { ref rows, .. } => {
+            description = of_matrix(rows);
+            description.notes.insert(0, value.summary());
+        }
+        _ => description = of_matrix(&value.into_matrix(part, path.transpose)?),
+    }
+    Ok(description)
+}
+
+impl Description {
+    /// Lists a part with what it holds, or else notes why no option could read it.
+    fn offer(&mut self, name: String, holds: Result<String, String>) {
+        match holds {
+            Ok(holds) => self.parts.push(Item { name, holds }),
+            Err(cause) => self.notes.push(format!("{name} cannot be read: {cause}")),
+        }
+    }
 }
 
 fn of_matrix(matrix: &Features) -> Description {
@@ -111,48 +155,69 @@ fn of_list(strings: &[String]) -> Description {
 
 fn of_strings(strings: &[String]) -> String {
     let distinct: std::collections::HashSet<_> = strings.iter().collect();
-    let example = strings.first().map(|first| crate::error::quoted(first)).unwrap_or_default();
+    let example = strings.first().map(|first| quoted(first)).unwrap_or_default();
     format!("text, {} distinct, first {example}", distinct.len())
 }
 
-fn of_table(text: &str, path: &ArrayPath, limit: Limit) -> Parsed<Description> {
-    let names = path.part.as_deref().into_iter().flat_map(names_in).collect();
-    let mut table = Table::new(text, &Hints { names, header_words: TABLE_HEADERS })?;
-    table.rows = table.rows.iter().copied().filter(|row| !table.is_empty_row(row)).collect();
+fn of_table(reader: &Reader, text: &str, path: &ArrayPath, limit: Limit) -> Parsed<Description> {
+    let table = reader.table(text, path, TABLE_HEADERS, false)?;
     let columns = match &path.part {
-        Some(part) => choose_columns(part, &table.header, table.width)?,
+        Some(part) => table.choose(part)?,
         None => table.data_columns(),
     };
     let first: Vec<_> = table.rows.iter().take(1).flat_map(|r| table.separator.cells(r)).collect();
-    let is_numeric = |&column: &usize| first.get(column).is_some_and(|cell| is_number(cell));
-    let is_list = path.part.is_none() && table.header.is_empty() && !columns.iter().any(is_numeric);
-    if is_list && !table.has_columns(is_sheet(&path.file)) {
+    let is_numeric = |column: usize| first.get(column).is_some_and(|cell| is_number(cell));
+    let is_list =
+        path.part.is_none() && table.header.is_empty() && !columns.iter().any(|&c| is_numeric(c));
+    if is_list && !table.has_columns(is_sheet(path)) {
         let strings: Vec<_> = lines(text.trim_end()).map(String::from).collect();
         return Ok(Description { format: LIST.into(), ..of_list(&strings) });
     }
-    let runs = columns.chunk_by(|a, b| a + 1 == *b && is_numeric(a) && is_numeric(b));
-    let name = |column: usize| match table.header.get(column).filter(|name| !name.is_empty()) {
-        Some(name) => name.clone(),
-        None => (column + 1).to_string(),
-    };
-    let item = |run: &[usize]| {
-        let (start, end) = (name(run[0]), name(run[run.len() - 1]));
-        let holds = if is_numeric(&run[0]) {
-            let matrix = table.numbers(run, true, limit);
-            matrix.map(|m| format!("numbers, {}", of_matrix(&m.into()).notes[1..].join("; ")))
-        } else {
-            table.strings(run).map(|strings| of_strings(&strings))
-        };
-        let holds = holds.unwrap_or_else(|fault| format!("unreadable: {}", fault));
-        Item { name: if run.len() > 1 { format!("{start}..{end}") } else { start }, holds }
-    };
+    let mut description = of_grid(&table, &columns, is_numeric, limit);
     let mut notes = vec![if table.header.is_empty() { "no header" } else { "a header" }.to_owned()];
     notes.extend((table.titles > 0).then(|| format!("{} title lines skipped", table.titles)));
     notes.extend(table.has_index().then(|| "the first column is an index, and is skipped".into()));
-    let format = match table.separator {
-        Separator::None => LIST.into(),
-        separator => format!("text separated by {}", separator.name()),
+    description.notes.splice(0..0, notes);
+    description.format = match (&path.sheet, table.separator) {
+        (Some(_), _) => "a sheet of a workbook".into(),
+        (_, Separator::None) => LIST.into(),
+        (_, separator) => format!("text separated by {}", separator.name()),
     };
-    let (rows, parts) = (Some(table.rows.len()), runs.map(item).collect());
-    Ok(Description { format, rows, columns: Some(columns.len()), notes, parts })
+    if let Some(sheet) = &path.sheet {
+        description.parts.iter_mut().for_each(|part| part.name = format!("{sheet}/{}", part.name));
+    }
+    Ok(description)
+}
+
+/// Offers each run of numeric `columns`, and each of the others.
+fn of_grid(
+    grid: &dyn Grid,
+    columns: &[usize],
+    is_numeric: impl Fn(usize) -> bool,
+    limit: Limit,
+) -> Description {
+    let (rows, count) = (Some(grid.height()), Some(columns.len()));
+    let mut description = Description { rows, columns: count, ..Description::default() };
+    let is_single = |column| is_numeric(column) && !grid.holds_vectors(column);
+    for run in columns.chunk_by(|&a, &b| a + 1 == b && is_single(a) && is_single(b)) {
+        let (start, end) = (grid.part_for(run[0]), grid.part_for(run[run.len() - 1]));
+        let numbers = |matrix: Features| {
+            let kind = if is_single(run[0]) {
+                "numbers".into()
+            } else {
+                format!("vectors of {}", matrix.columns())
+            };
+            format!("{kind}, {}", of_matrix(&matrix).notes[1..].join("; "))
+        };
+        let as_text = || grid.strings(run).map(|strings| of_strings(&strings));
+        let holds = match is_numeric(run[0]) {
+            true => grid.matrix(run, true, limit).map(numbers),
+            false => as_text(),
+        };
+        // One column of mixed numbers and words still serves as labels.
+        let holds = holds.or_else(|fault| if run.len() == 1 { as_text() } else { Err(fault) });
+        let name = if run.len() > 1 { format!("{start}..{end}") } else { start };
+        description.offer(name, holds.map_err(|fault| fault.to_string()));
+    }
+    description
 }

@@ -9,17 +9,43 @@ use flate2::bufread::MultiGzDecoder;
 
 use crate::buffer::read_values;
 use crate::error::{Fault, Parsed, refuse};
+use crate::foreign::foreign_format;
+use crate::frame::{Frame, is_arff, is_json, read_arff, read_json, read_parquet};
 use crate::limits::Limit;
 use crate::matlab::Version;
 use crate::value::Value;
-use crate::{container, matlab, numpy, text};
+use crate::workbook::Workbook;
+use crate::{ArrayPath, matlab, numpy, text};
 
 /// What a file holds.
+#[derive(Debug)]
 pub(crate) enum Content {
-    /// The chosen part of a binary file, and the format's name.
+    /// The chosen part of a file of arrays, and the format's name.
     Binary(Value, &'static str),
     /// A table, a list or LIBSVM's format: which, depends on what is asked of it.
     Text(Arc<String>),
+    /// A table with typed columns.
+    Frame(Arc<Frame>),
+    /// Sheets of which none has been chosen.
+    Workbook(Arc<Workbook>),
+}
+
+impl Content {
+    /// Another handle on content that is the same whichever part is asked for.
+    pub(crate) fn share(&self) -> Option<Self> {
+        match self {
+            Self::Binary(..) => None,
+            Self::Text(text) => Some(Self::Text(Arc::clone(text))),
+            Self::Frame(frame) => Some(Self::Frame(Arc::clone(frame))),
+            Self::Workbook(book) => Some(Self::Workbook(Arc::clone(book))),
+        }
+    }
+
+    /// The sheet that `path` means, if this is a workbook, and the path to columns inside it.
+    pub(crate) fn in_sheet(self, path: &ArrayPath) -> (Self, ArrayPath) {
+        let sheet = if let Self::Workbook(book) = &self { book.sheet(path) } else { None };
+        sheet.map_or((self, path.clone()), |(text, path)| (Self::Text(text), path))
+    }
 }
 
 /// Every byte of a file or a pipe.
@@ -60,14 +86,22 @@ pub(crate) fn open(path: &Path, part: Option<&str>, limit: Limit) -> Parsed<Cont
     }
     if bytes.starts_with(numpy::MAGIC) {
         binary("NumPy array", part, |_| numpy::read_npy(&bytes, limit))
-    } else if bytes.starts_with(b"PK\x03\x04") {
+    } else if numpy::is_npz(&bytes) {
         binary("NumPy archive", part, |wanted| numpy::read_npz(&bytes, wanted, limit))
     } else if matlab::version(&bytes) == Some(Version::V5) {
         binary("MATLAB file, version 5 to 7", part, |wanted| matlab::read_v5(&bytes, wanted, limit))
+    } else if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+        Ok(Content::Workbook(Workbook::read(&bytes)?.into()))
+    } else if bytes.starts_with(b"PAR1\x15") {
+        Ok(Content::Frame(read_parquet(bytes, limit)?.into()))
     } else if let Some(what) = foreign_format(path, &bytes) {
         refuse!("it is {what}")
     } else {
-        Ok(Content::Text(text::decode(bytes)?.into()))
+        Ok(match text::decode(bytes)? {
+            text if is_arff(&text) => Content::Frame(read_arff(&text, limit)?.into()),
+            text if is_json(path, &text) => Content::Frame(read_json(&text, limit)?.into()),
+            text => Content::Text(text.into()),
+        })
     }
 }
 
@@ -96,34 +130,13 @@ pub(crate) fn first_bytes(path: &Path, count: usize) -> Vec<u8> {
     if found { bytes } else { Vec::new() }
 }
 
-/// Names a format that users may bring by mistake.
-fn foreign_format(path: &Path, bytes: &[u8]) -> Option<&'static str> {
-    Some(match bytes {
-        [] => "empty",
-        _ if matlab::version(bytes).is_some() => {
-            "a MATLAB file of version 7.3; unpack it to a file"
-        }
-        _ if bytes.starts_with(container::MAGIC) => "a model, not data",
-        [0x89, b'H', b'D', b'F', ..] => "HDF5 but not a MATLAB file; save the array as .npy",
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => "an Excel workbook; save it as CSV",
-        [0x80, 2..=5, ..] => "a Python pickle; save the array as .npy",
-        [b'P', b'A', b'R', b'1', 0x15, ..] => "a Parquet file; save it as CSV or .npy",
-        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => "compressed with bzip2; unpack it first",
-        [0xfd, b'7', b'z', b'X', b'Z', ..] => "compressed with xz; unpack it first",
-        [_, _, 0, 0, ..] | [0, 0, ..] if has_extension(path, &["mat"]) => {
-            "a MATLAB file of version 4; save it with -v7"
-        }
-        _ => return None,
-    })
-}
-
-/// Whether the file's name says that it has cells, which may be quoted.
-pub(crate) fn is_sheet(path: &Path) -> bool {
-    has_extension(path, &["csv", "tsv"])
+/// Whether the file is known to have cells, which may be quoted.
+pub(crate) fn is_sheet(path: &ArrayPath) -> bool {
+    path.sheet.is_some() || has_extension(&path.file, &["csv", "tsv"])
 }
 
 /// Whether the file's name ends in one of `extensions`, in any case and before any `.gz`.
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     let name = path.to_string_lossy().to_lowercase();
     let last = name.trim_end_matches(".gz").rsplit_once('.');
     last.is_some_and(|(_, extension)| extensions.contains(&extension))

@@ -1,4 +1,5 @@
-//! Reads NumPy, MATLAB, LIBSVM and spreadsheet files, and writes results and models safely.
+//! Reads NumPy, MATLAB, LIBSVM, Parquet, ARFF, JSON Lines and spreadsheet files, and writes
+//! results and models safely.
 //!
 //! A [`Reader`] takes the files that describe one set of rows, in any mix of formats, and checks
 //! that they agree. A file's format is told from its bytes, and an ambiguous file is an error.
@@ -27,16 +28,22 @@ mod container;
 mod describe;
 mod error;
 mod file;
+mod foreign;
+mod frame;
+mod grid;
+mod known_bags;
 mod libsvm;
 mod limits;
 mod matlab;
 mod numpy;
 mod reader;
+mod role;
 mod scalar;
 mod table;
 mod text;
 mod tree;
 mod value;
+mod workbook;
 mod write;
 
 pub use array_path::ArrayPath;
@@ -45,6 +52,7 @@ pub use container::{Payload, decode_model, encode_model, is_model, load_model, s
 pub use describe::{Description, Item, describe};
 pub use error::{Error, Result};
 pub use reader::{Reader, RowSet, read_array};
+pub use role::Role;
 pub use text::read_text;
 pub use tree::{parse_tree, read_tree};
 pub use write::{

@@ -21,8 +21,8 @@ pub(crate) enum Kind {
     F16,
     F32,
     F64,
-    /// NumPy's `longdouble` on x86-64: 80 bits, padded to 128.
-    F80,
+    /// NumPy's `longdouble`: on x86-64, 80 bits padded to 128, and on ARM, quadruple precision.
+    LongDouble,
 }
 
 impl Kind {
@@ -40,7 +40,7 @@ impl Kind {
             ("f", 2) => Self::F16,
             ("f", 4) => Self::F32,
             ("f", 8) => Self::F64,
-            ("f", 16) => Self::F80,
+            ("f", 16) => Self::LongDouble,
             _ => return None,
         })
     }
@@ -64,7 +64,7 @@ impl Scalar {
             Kind::I16 | Kind::U16 | Kind::F16 => 2,
             Kind::I32 | Kind::U32 | Kind::F32 => 4,
             Kind::I64 | Kind::U64 | Kind::F64 => 8,
-            Kind::F80 => 16,
+            Kind::LongDouble => 16,
         }
     }
 
@@ -82,7 +82,7 @@ impl Scalar {
             Kind::F16 => self.map(bytes, |b| f16::from_le_bytes(b).into()),
             Kind::F32 => self.map(bytes, |b| f32::from_le_bytes(b).into()),
             Kind::F64 => self.map(bytes, f64::from_le_bytes),
-            Kind::F80 => self.map(bytes, |b| from_extended(u128::from_le_bytes(b))),
+            Kind::LongDouble => long_doubles(&self.map(bytes, u128::from_le_bytes)),
         }
     }
 
@@ -106,7 +106,7 @@ impl Scalar {
             Kind::U64 => self.map(bytes, |b| u64::from_le_bytes(b).into()),
             _ => return None,
         };
-        let long = integers.iter().any(|integer| integer.abs() > 1 << f64::MANTISSA_DIGITS);
+        let long = integers.iter().any(|&integer| is_long_integer(integer));
         long.then(|| integers.iter().map(i128::to_string).collect())
     }
 
@@ -131,15 +131,53 @@ impl Scalar {
     }
 }
 
-/// Rounds an x87 extended number. Bits of another layout, which lack its leading 1, give NaN.
-fn from_extended(bits: u128) -> f64 {
+/// Whether a double may round `integer`.
+pub(crate) fn is_long_integer(integer: i128) -> bool {
+    integer.abs() > 1 << f64::MANTISSA_DIGITS
+}
+
+/// The exponent that means 2⁰ in both layouts of a long double.
+const BIAS: i32 = 16383;
+
+/// Rounds long doubles. The file does not name their layout, so the whole array's bits must.
+///
+/// An x87 number spells out its leading 1, and its padding may hold anything. A quadruple number
+/// with few digits has all of them in that padding, and would pass for an x87 zero.
+fn long_doubles(numbers: &[u128]) -> Vec<f64> {
+    let is_ordinary = |value: f64| value.is_normal() || value.is_nan();
+    let is_x87_zero = |bits: &u128| bits << 49 == 0;
+    let is_x87 = |bits: &u128| {
+        bits >> 63 & 1 == 1 && (is_ordinary(from_x87(*bits)) || bits << 49 >> 113 == 0x7fff)
+    };
+    let is_quadruple = |bits: &u128| bits << 1 == 0 || is_ordinary(from_quadruple(*bits));
+    let all_x87 = numbers.iter().any(is_x87) && numbers.iter().all(|b| is_x87(b) || is_x87_zero(b));
+    let round =
+        if !all_x87 && numbers.iter().all(is_quadruple) { from_quadruple } else { from_x87 };
+    numbers.iter().copied().map(round).collect()
+}
+
+/// Bits of another layout, which lack the leading 1, give NaN.
+fn from_x87(bits: u128) -> f64 {
     let (mantissa, exponent) = (bits as u64, (bits >> 64) as i32 & 0x7fff);
-    let sign = if bits >> 79 & 1 == 1 { -1.0 } else { 1.0 };
-    let half_power = |power: i32| 2_f64.powi(power / 2) * 2_f64.powi(power - power / 2);
     match (mantissa >> 63, exponent) {
         (_, 0) if mantissa == 0 => 0.0,
         (0, _) => f64::NAN,
         (_, 0x7fff) if mantissa << 1 != 0 => f64::NAN,
-        _ => sign * (mantissa as f64 / 2_f64.powi(63)) * half_power(exponent - 16383),
+        _ => scaled(bits >> 79 & 1 == 1, mantissa as f64 / 2_f64.powi(63), exponent),
     }
+}
+
+fn from_quadruple(bits: u128) -> f64 {
+    let (fraction, exponent) = (bits << 16 >> 16, (bits >> 112) as i32 & 0x7fff);
+    match exponent {
+        0x7fff if fraction != 0 => f64::NAN,
+        _ => scaled(bits >> 127 == 1, (1 << 112 | fraction) as f64 / 2_f64.powi(112), exponent),
+    }
+}
+
+fn scaled(is_negative: bool, mantissa: f64, exponent: i32) -> f64 {
+    // Two factors reach the smallest and largest doubles, where one would not.
+    let power = exponent - BIAS;
+    let size = mantissa * 2_f64.powi(power / 2) * 2_f64.powi(power - power / 2);
+    if is_negative { -size } else { size }
 }

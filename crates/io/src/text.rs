@@ -25,7 +25,7 @@ pub(crate) fn decode(bytes: Vec<u8>) -> Parsed<String> {
             .ok_or_else(|| fault!("it is not valid {}", encoding.name()))?
             .into_owned(),
         None if memchr(0, &bytes[..bytes.len().min(1024)]).is_some() => {
-            refuse!("it is not UTF-8 text, nor a NumPy file, nor a MATLAB file of version 5 to 7.3")
+            refuse!("it is not UTF-8 text, nor a NumPy, MATLAB, Parquet or Excel file")
         }
         None => String::from_utf8(bytes).map_err(|error| {
             let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];

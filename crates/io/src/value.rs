@@ -15,6 +15,11 @@ pub(crate) enum Value {
         stored: Features<'static>,
         flipped: bool,
     },
+    /// An array of bags × rows × columns, with the bags' rows one after another.
+    Stack {
+        rows: Features<'static>,
+        bags: usize,
+    },
     /// One string a row.
     Text(Vec<String>),
     Cell(Vec<Value>),
@@ -33,6 +38,16 @@ impl Value {
         by_column: bool,
         limit: Limit,
     ) -> Parsed<Self> {
+        if let &[bags, size, columns] = shape {
+            let flat = [bags.saturating_mul(size), columns];
+            let mut rows =
+                Self::dense(scalar, bytes, &flat, by_column, limit)?.into_matrix("", false)?;
+            if by_column {
+                let stored = |row| row / size + row % size * bags;
+                rows = rows.select(&(0..rows.rows()).map(stored).collect::<Vec<_>>());
+            }
+            return Ok(Self::Stack { rows, bags });
+        }
         let Some((rows, columns)) = sides(shape) else { return Ok(Self::many_dimensions(shape)) };
         ensure_sides(rows, columns)?;
         limit.admit(rows * columns, scalar.size().max(size_of::<f32>()))?;
@@ -83,6 +98,10 @@ impl Value {
         let (rows, columns) = self.shape().unwrap_or_default();
         match self {
             Self::Numbers { stored, .. } => format!("{rows} × {columns}, {}", storage(stored)),
+            Self::Stack { rows, bags } => {
+                let size = rows.rows() / bags.max(&1);
+                format!("an array of 3 dimensions, {bags} bags × {size} × {}", rows.columns())
+            }
             Self::Text(strings) => format!("text, {} × 1", strings.len()),
             Self::Cell(items) => format!("a cell of {}", items.len()),
             Self::Named(_) => "a struct".into(),
@@ -90,17 +109,31 @@ impl Value {
         }
     }
 
-    /// The path and summary of everything inside the value, or of the value itself.
-    pub(crate) fn contents(&self, path: &str) -> Vec<(String, String)> {
-        let inside = |name: &str, value: &Self| {
-            value.contents(format!("{path}/{name}").trim_start_matches('/'))
-        };
+    /// Everything inside the value with its path, or else the value itself.
+    pub(crate) fn contents(&self, path: &str) -> Vec<(String, &Self)> {
+        let inside = |name: &str| format!("{path}/{name}").trim_start_matches('/').to_owned();
         match self {
-            Self::Named(fields) => fields.iter().flat_map(|(name, v)| inside(name, v)).collect(),
-            Self::Cell(items) if !items.iter().all(|item| item.as_word().is_some()) => {
-                items.iter().zip(1..).flat_map(|(v, n)| inside(&format!("{n}"), v)).collect()
+            Self::Named(fields) => {
+                fields.iter().flat_map(|(n, v)| v.contents(&inside(n))).collect()
             }
-            _ => vec![(path.into(), self.summary())],
+            Self::Cell(items) if !items.iter().all(|item| item.as_word().is_some()) => items
+                .iter()
+                .zip(1..)
+                .flat_map(|(v, n)| v.contents(&inside(&format!("{n}"))))
+                .collect(),
+            _ => vec![(path.into(), self)],
+        }
+    }
+
+    /// Whether some option could read the value.
+    pub(crate) fn is_usable(&self) -> bool {
+        match self {
+            Self::Numbers { stored: rows, .. } | Self::Stack { rows, .. } => {
+                rows.rows().min(rows.columns()) > 0
+            }
+            Self::Text(words) => !words.is_empty(),
+            Self::Cell(items) => !items.is_empty(),
+            Self::Named(_) | Self::Unusable(_) => false,
         }
     }
 
@@ -122,12 +155,16 @@ impl Value {
                 Ok(position) if (1..=items.len()).contains(&position) => {
                     items.swap_remove(position - 1)
                 }
+                // In an array of structs, a field's name gives that field of each.
+                Err(_) if matches!(items.first(), Some(Self::Named(_))) => Self::Cell(
+                    items.into_iter().map(|item| item.descend(step)).collect::<Parsed<_>>()?,
+                ),
                 _ => refuse!("{} is no position in a cell of {}", quoted(step), items.len()),
             },
             other => {
                 let matrix = other.into_matrix("", false)?;
                 let chosen = choose_columns(step, &[], matrix.columns())?;
-                Self::Numbers { stored: keep_columns(&matrix, &chosen)?, flipped: false }
+                Self::Numbers { stored: matrix.select_columns(&chosen)?, flipped: false }
             }
         };
         match rest {
@@ -138,22 +175,25 @@ impl Value {
 
     /// The matrix. `path` led to the value, and prefixes the choices in an error.
     pub(crate) fn into_matrix(self, path: &str, transpose: bool) -> Parsed<Features<'static>> {
-        match self {
+        match self.innermost(path)? {
             Self::Numbers { stored, flipped } if flipped == transpose => Ok(stored),
             Self::Numbers { stored, .. } => transpose_matrix(&stored),
-            Self::Cell(mut items) if items.len() == 1 => {
-                items.remove(0).into_matrix(path, transpose)
-            }
+            other => refuse!("it holds {}, not a matrix of real numbers", other.summary()),
+        }
+    }
+
+    /// The value itself, or the only one that its cell or struct holds.
+    pub(crate) fn innermost(self, path: &str) -> Parsed<Self> {
+        match self {
+            Self::Cell(mut items) if items.len() == 1 => items.remove(0).innermost(path),
             Self::Named(mut fields) if fields.len() == 1 => {
                 let (name, value) = fields.remove(0);
-                value.into_matrix(&format!("{path}/{name}"), transpose)
+                value.innermost(&format!("{path}/{name}"))
             }
             Self::Cell(_) | Self::Named(_) => {
                 refuse!("name one matrix after a colon; it holds {}", self.choices(path))
             }
-            Self::Text(_) | Self::Unusable(_) => {
-                refuse!("it holds {}, not a matrix of real numbers", self.summary())
-            }
+            other => Ok(other),
         }
     }
 
@@ -162,10 +202,7 @@ impl Value {
         match self {
             Self::Text(strings) => Some(strings.clone()),
             Self::Numbers { stored, .. } if stored.rows().min(stored.columns()) <= 1 => {
-                Some(match stored {
-                    Features::F32(vector) => vector.values().iter().map(f32::to_string).collect(),
-                    _ => stored.to_dense().values().iter().map(f64::to_string).collect(),
-                })
+                Some(vector_words(stored))
             }
             Self::Cell(items) => match &items[..] {
                 [only] => only.as_words(),
@@ -187,8 +224,9 @@ impl Value {
 
     fn choices(&self, path: &str) -> String {
         let contents = self.contents(path.trim_start_matches('/')).into_iter();
-        let choices =
-            listed(contents.map(|(path, what)| format!("{} ({what})", path.escape_debug())));
+        let choices = listed(
+            contents.map(|(path, value)| format!("{} ({})", path.escape_debug(), value.summary())),
+        );
         if choices.is_empty() { "nothing".into() } else { choices }
     }
 }
@@ -239,6 +277,32 @@ pub(crate) fn transpose_matrix(matrix: &Features) -> Parsed<Features<'static>> {
     })
 }
 
-fn keep_columns(matrix: &Features, chosen: &[usize]) -> Parsed<Features<'static>> {
-    transpose_matrix(&transpose_matrix(matrix)?.select(chosen))
+/// A vector's numbers, each in the fewest digits that tell it from others of its precision.
+pub(crate) fn vector_words(vector: &Features) -> Vec<String> {
+    match vector {
+        Features::F32(vector) => vector.values().iter().map(f32::to_string).collect(),
+        _ => vector.to_dense().values().iter().map(f64::to_string).collect(),
+    }
+}
+
+/// The rows of `parts`, which have one width: sparse if any is, and in single precision if all are.
+pub(crate) fn concatenated(parts: &[Features], limit: Limit) -> Parsed<Features<'static>> {
+    let rows = parts.iter().map(Features::rows).sum();
+    let columns = parts.first().map_or(0, Features::columns);
+    limit.admit(parts.iter().map(Features::stored).sum(), size_of::<f64>())?;
+    if parts.iter().any(|part| matches!(part, Features::Sparse(_))) {
+        let parts: Vec<_> = parts.iter().map(Features::to_sparse).collect();
+        let entries = parts.iter().flat_map(|part| (0..part.rows()).map(|row| part.entries(row)));
+        return Ok(Sparse::from_rows(columns, entries)?.into());
+    }
+    let singles = parts.iter().map(|part| match part {
+        Features::F32(part) => Some(part.values()),
+        _ => None,
+    });
+    if let Some(singles) = singles.collect::<Option<Vec<_>>>() {
+        return Ok(Dense::new(rows, columns, singles.concat())?.into());
+    }
+    let mut values = Vec::with_capacity(rows * columns);
+    parts.iter().for_each(|part| values.extend_from_slice(part.to_dense().values()));
+    Ok(Features::dense(rows, columns, values)?)
 }

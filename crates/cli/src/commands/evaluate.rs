@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use tutelage_io::ArrayPath;
+use tutelage_io::{ArrayPath, Role};
 
 use super::figures::{Figures, ReportArgument};
 use super::scoring::{Job, Scoring};
@@ -25,7 +25,7 @@ pub(crate) struct Evaluate {
 impl Evaluate {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
         check_outputs(&self.report.page, self.files())?;
-        let mut reader = self.scoring.reader().set_aside([&self.labels]);
+        let mut reader = self.scoring.reader().role(Role::Labels, [&self.labels]);
         let (job, truth) = (self.scoring.load(&mut reader)?, reader.labels(&self.labels)?);
         finish(reader, console)?;
         match job {

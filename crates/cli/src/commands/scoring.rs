@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use tutelage_core::Bags;
-use tutelage_io::{ArrayPath, Reader};
+use tutelage_io::{ArrayPath, Reader, Role};
 use tutelage_pipeline::dictionary::Dictionary;
 use tutelage_pipeline::{Classifier, Model, SavedModel, Table};
 
@@ -47,7 +47,7 @@ impl Scoring {
     }
 
     pub(crate) fn reader(&self) -> Reader {
-        self.id.reader().set_aside(self.arrays())
+        self.id.reader().set_aside(self.arrays()).role(Role::Bags, &self.bags)
     }
 
     pub(crate) fn load(&self, reader: &mut Reader) -> Result<Job> {
@@ -57,7 +57,7 @@ impl Scoring {
             (Model::Classifier(classifier), Some(features)) => {
                 let columns = first_indices.expected(SavedModel::FEATURES, classifier.columns());
                 let rows = table(reader.features(features, Some(&columns))?);
-                let bags = self.bags.as_ref().map(|path| reader.bags(path)).transpose()?;
+                let bags = reader.bags_if_any(self.bags.as_ref())?;
                 Ok(Job::Classifier { classifier, rows, bags })
             }
             (Model::Dictionary(dictionary), None) => {

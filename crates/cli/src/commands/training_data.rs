@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use tutelage_io::{ArrayPath, Columns, Reader};
+use tutelage_io::{ArrayPath, Columns, Reader, Role};
 use tutelage_pipeline::{Privileged, TrainingData, Validation, Weights, available_memory};
 
 use crate::arguments::IdArgument;
@@ -13,10 +13,10 @@ use crate::inputs::{finish, table};
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Data")]
 pub(crate) struct DataArguments {
-    /// What the classifier will see: a row for each sample
+    /// What the classifier will see: a row for each sample, or a matrix for each bag
     #[arg(long, value_name = "ARRAY")]
     features: ArrayPath,
-    /// Each row's label, such as the query that found it; or a 0/1 matrix
+    /// Each row's or bag's label, such as the query that found it; or a 0/1 matrix
     #[arg(long, value_name = "ARRAY")]
     labels: ArrayPath,
     /// A second view that exists only at training. A row of NaN is missing
@@ -74,9 +74,16 @@ impl DataArguments {
     }
 
     pub(crate) fn load(&self, console: &Console) -> Result<Loaded> {
-        let mut reader = self.id.reader().set_aside(self.training_arrays());
+        let mut reader = (self.id.reader())
+            .set_aside([&self.features].into_iter().chain(&self.privileged))
+            .role(Role::Labels, [&self.labels])
+            .role(Role::Bags, &self.bags)
+            .role(Role::Captions, &self.text)
+            .role(Role::Weights, &self.weights);
         let features = reader.features(&self.features, None)?;
         let columns = features.columns.clone();
+        // The bags come first, since any later file may have one row for each.
+        reader.bags_if_any(self.bags.as_ref())?;
         let mut data = TrainingData::new(table(features), reader.labels(&self.labels)?);
         if let Some(path) = &self.privileged {
             data.privileged = Some(Privileged::Features(reader.view(path, None)?.values));
@@ -84,7 +91,7 @@ impl DataArguments {
         if let Some(path) = &self.text {
             data.privileged = Some(Privileged::Text(reader.captions(path)?));
         }
-        data.bags = self.bags.as_ref().map(|path| reader.bags(path)).transpose()?;
+        data.bags = reader.bags_if_any(None)?;
         data.weights = match &self.weights {
             Some(path) if *path == ArrayPath::new("balanced") => Some(Weights::Balanced),
             Some(path) => Some(Weights::Rows(reader.weights(path)?)),
@@ -109,12 +116,12 @@ impl DataArguments {
         else {
             return Ok(None);
         };
-        let mut reader = self.id.reader().set_aside(self.validation_arrays());
-        let validation = Validation {
-            features: table(reader.features(features, Some(columns))?),
-            labels: reader.labels(labels)?,
-            bags: self.validation_bags.as_ref().map(|path| reader.bags(path)).transpose()?,
-        };
+        let mut reader = (self.id.reader().set_aside([features]))
+            .role(Role::Labels, [labels])
+            .role(Role::Bags, &self.validation_bags);
+        let features = table(reader.features(features, Some(columns))?);
+        let bags = reader.bags_if_any(self.validation_bags.as_ref())?;
+        let validation = Validation { features, labels: reader.labels(labels)?, bags };
         finish(reader, console)?;
         Ok(Some(validation))
     }

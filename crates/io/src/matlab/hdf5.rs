@@ -27,15 +27,22 @@ pub(crate) fn read_v73(path: &Path, wanted: Wanted, limit: Limit) -> Parsed<Valu
     let size = path.metadata()?.len() as usize;
     let file = MatFile { hdf5, size, limit, containers: RefCell::default() };
     // `#refs#` and `#subsystem#` hold the insides of cells and objects.
-    file.fields(&file.hdf5.root_group(), "", &|name| !name.starts_with('#') && wanted(name), 0)
+    let wanted = |name: &str| !name.starts_with('#') && wanted(name);
+    file.fields(&file.hdf5.root_group(), "", &wanted, 0).map(Value::Named)
 }
 
 impl MatFile {
-    fn fields(&self, group: &H5Group, path: &str, wanted: Wanted, depth: usize) -> Parsed<Value> {
+    fn fields(
+        &self,
+        group: &H5Group,
+        path: &str,
+        wanted: Wanted,
+        depth: usize,
+    ) -> Parsed<Vec<(String, Value)>> {
         let field =
             |name: String| self.node(&format!("{path}/{name}"), depth + 1).map(|v| (name, v));
         let fields = group.link_names()?.into_iter().filter(|name| wanted(name)).map(field);
-        fields.collect::<Parsed<_>>().map(Value::Named)
+        fields.collect()
     }
 
     fn node(&self, path: &str, depth: usize) -> Parsed<Value> {
@@ -48,9 +55,28 @@ impl MatFile {
             return self.sparse(&group, path, rows as usize);
         }
         match group.attr_string("MATLAB_class").as_deref() {
-            Ok("struct") => self.fields(&group, path, &|_| true, depth),
+            Ok("struct") => self.structs(&group, path, depth),
             _ => Ok(object()),
         }
+    }
+
+    /// One struct, or a cell of several. Those are stored as a classless cell for each field.
+    fn structs(&self, group: &H5Group, path: &str, depth: usize) -> Parsed<Value> {
+        let is_classless = |name: &str| {
+            let field = self.hdf5.dataset(&format!("{path}/{name}"));
+            field.is_ok_and(|field| field.attr("MATLAB_class").is_err())
+        };
+        let fields = self.fields(group, path, &|_| true, depth)?;
+        if !fields.first().is_some_and(|(name, _)| is_classless(name)) {
+            return Ok(Value::Named(fields));
+        }
+        let mut structs: Vec<Vec<_>> = Vec::new();
+        for (name, field) in fields {
+            let Value::Cell(items) = field else { refuse!("it is damaged: a field has no class") };
+            structs.resize_with(structs.len().max(items.len()), Vec::new);
+            structs.iter_mut().zip(items).for_each(|(own, item)| own.push((name.clone(), item)));
+        }
+        Ok(Value::Cell(structs.into_iter().map(Value::Named).collect()))
     }
 
     fn dataset(&self, dataset: &H5Dataset, depth: usize) -> Parsed<Value> {

@@ -161,13 +161,28 @@ impl<'a> Elements<'a> {
                 Ok(Value::Cell(items.collect::<Parsed<_>>()?))
             }
             STRUCT => self.structs(element_count(shape)),
-            CHAR => characters(&self.numbers()?, shape),
+            CHAR => self.text(shape),
             SPARSE => self.sparse(shape, flags & LOGICAL != 0),
             DOUBLE..=UINT64 => {
                 let (element_type, data) = self.next()?;
                 Value::dense(self.scalar(element_type)?, data, shape, true, self.limit)
             }
             _ => Ok(object()),
+        }
+    }
+
+    /// A character matrix. Octave's has a byte of UTF-8 in each place, where MATLAB's has a letter.
+    fn text(&mut self, shape: &[usize]) -> Parsed<Value> {
+        let mut ahead = *self;
+        match (ahead.next()?, shape) {
+            ((UTF8, bytes), &[rows, _]) if bytes.len() == element_count(shape) => {
+                let row = |row| {
+                    let bytes = bytes.iter().skip(row).step_by(rows).copied().collect();
+                    Ok(String::from_utf8(bytes)?.trim_end_matches([' ', '\0']).into())
+                };
+                (0..rows.min(bytes.len())).map(row).collect::<Parsed<_>>().map(Value::Text)
+            }
+            _ => characters(&self.numbers()?, shape),
         }
     }
 

@@ -5,7 +5,7 @@ mod npz;
 mod stream;
 
 pub(crate) use header::{MAGIC, header_bytes};
-pub(crate) use npz::read_npz;
+pub(crate) use npz::{is_npz, read_npz};
 pub(crate) use stream::NpyFile;
 
 use header::{Element, Header};

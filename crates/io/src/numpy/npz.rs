@@ -17,15 +17,19 @@ struct Archive<'a> {
     limit: Limit,
 }
 
+/// Whether `bytes` are a zip archive that holds an array.
+pub(crate) fn is_npz(bytes: &[u8]) -> bool {
+    let has_array =
+        |zip: ZipArchive<_>| zip.file_names().flatten().any(|name| name.ends_with(".npy"));
+    bytes.starts_with(b"PK\x03\x04") && ZipArchive::new(Cursor::new(bytes)).is_ok_and(has_array)
+}
+
 /// Reads the arrays that `wanted` accepts, or the sparse matrix that they all make.
 pub(crate) fn read_npz(bytes: &[u8], wanted: Wanted, limit: Limit) -> Parsed<Value> {
     let zip = ZipArchive::new(Cursor::new(bytes))?;
     let members = zip.file_names().collect::<Result<Vec<_>, _>>()?;
     let names = members.iter().filter_map(|member| member.strip_suffix(".npy"));
     let names: Vec<String> = names.map(String::from).collect();
-    if names.is_empty() {
-        refuse!("it is a zip archive with no NumPy arrays; save a workbook as CSV, or unpack it");
-    }
     let mut archive = Archive { zip, size: bytes.len(), limit };
     if ["format", "shape", "data"].iter().all(|key| names.iter().any(|name| name == key)) {
         return archive.sparse();

@@ -39,6 +39,9 @@ impl NpyFile {
             return None;
         };
         ensure_sides(rows, columns).ok()?;
+        if scalar.kind == Kind::LongDouble {
+            return None;
+        }
         let (rows, columns) = if path.transpose { (columns, rows) } else { (rows, columns) };
         let (name, by_column) = (path.to_string(), header.by_column != path.transpose);
         Some(Self { name, file, scalar, rows, columns, by_column, data_start: header.data_start })

@@ -3,26 +3,43 @@
 use std::collections::HashMap;
 
 use rayon::prelude::*;
-use tutelage_core::{Features, RowSource, Sparse};
+use tutelage_core::{Features, RowSource};
 
+use super::bags::{declared_bags, unstacked};
+use super::roles::ensure_no_counter;
 use super::{Reader, TABLE_HEADERS};
 use crate::alignment::transpose_hint;
-use crate::error::{Parsed, fault, in_file, quoted, refuse};
+use crate::error::{Parsed, fault, in_file, refuse};
 use crate::file::Content;
+use crate::grid::Grid;
+use crate::known_bags::KnownBags;
 use crate::libsvm::Libsvm;
 use crate::numpy::NpyFile;
 use crate::table::{Separator, Table, named_column};
-use crate::value::transpose_matrix;
-use crate::{ArrayPath, Columns, Matrix, Result};
+use crate::value::{Value, transpose_matrix};
+use crate::{ArrayPath, Columns, Matrix, Result, Role};
 
-/// Names of columns that would leak the answer, or mean nothing, as features.
-const NOT_FEATURES: [&str; 4] = ["id", "index", "label", "class"];
+/// A matrix in its file's order, with what the file says of its rows.
+pub(super) struct Unaligned {
+    pub(super) matrix: Matrix,
+    pub(super) ids: Option<Vec<String>>,
+    pub(super) bags: Option<KnownBags>,
+}
+
+impl From<Matrix> for Unaligned {
+    fn from(matrix: Matrix) -> Self {
+        Self { matrix, ids: None, bags: None }
+    }
+}
 
 impl Reader {
     /// Reads a matrix of finite numbers.
     ///
     /// With `like`, it must have those columns: they are found by name if both sides have names,
     /// and a LIBSVM file need not mention them all.
+    ///
+    /// An array of bags × rows × columns, a folder with a matrix for each bag, and relational ARFF
+    /// give all their bags' rows. [`Self::bags_if_any`] then has the bags.
     pub fn features(&mut self, path: &ArrayPath, like: Option<&Columns>) -> Result<Matrix> {
         self.matrix(path, like, false)
     }
@@ -39,7 +56,7 @@ impl Reader {
         path: &ArrayPath,
         like: Option<&Columns>,
     ) -> Result<Matrix<Box<dyn RowSource + Send>>> {
-        let Some(file) = NpyFile::open(path) else {
+        let Some(file) = NpyFile::open(path).filter(|_| !self.is_shared(path)) else {
             let Matrix { values, columns } = self.view(path, like)?;
             return Ok(Matrix { values: Box::new(values), columns });
         };
@@ -57,30 +74,15 @@ impl Reader {
     /// Reads one finite number a row.
     pub fn weights(&mut self, path: &ArrayPath) -> Result<Vec<f64>> {
         in_file(path, || {
-            let column = self.weight_column(path)?;
-            let (Matrix { values, .. }, ids) = self.unaligned(&column, None, false)?;
-            let (rows, columns) = (values.rows(), values.columns());
+            let Unaligned { matrix, ids, .. } =
+                self.read(path, None, false, Some(Role::Weights))?;
+            let (rows, columns) = (matrix.values.rows(), matrix.values.columns());
             if rows.min(columns) > 1 {
                 refuse!("it has {columns} columns, where one number a row is needed");
             }
-            ensure_numbers(&values, false)?;
-            self.aligned(path, values.to_dense().into_values(), ids)
+            ensure_numbers(&matrix.values, false)?;
+            self.aligned(path, matrix.values.to_dense().into_values(), ids)
         })
-    }
-
-    /// `path`, narrowed to the column `weight` if it is a whole table that has one.
-    fn weight_column(&mut self, path: &ArrayPath) -> Parsed<ArrayPath> {
-        // A pipe of binary data could not be read again.
-        if path.part.is_none()
-            && path.file.is_file()
-            && let Content::Text(text) = self.open(path)?
-        {
-            let table = self.table(&text, path, TABLE_HEADERS, false)?;
-            if let Some(column) = table.headed(&table.data_columns(), &["weight"]) {
-                return Ok(path.clone().part(&table.header[column]));
-            }
-        }
-        Ok(path.clone())
     }
 
     fn matrix(
@@ -90,7 +92,7 @@ impl Reader {
         allow_missing: bool,
     ) -> Result<Matrix> {
         in_file(path, || {
-            let (mut matrix, ids) = self.unaligned(path, like, allow_missing)?;
+            let Unaligned { mut matrix, ids, bags } = self.read(path, like, allow_missing, None)?;
             let shape = (matrix.values.rows(), matrix.values.columns());
             let order = self.alignment.admit(path, shape, ids)?;
             self.limit.admit_columns(shape.1)?;
@@ -99,95 +101,92 @@ impl Reader {
             if let Some(order) = order {
                 matrix.values = matrix.values.select(&order);
             }
+            self.adopt_bags(bags, allow_missing)?;
+            if like.is_none() && path.part.is_none() {
+                self.keep_probe(path, &matrix);
+            }
             Ok(matrix)
         })
     }
 
-    /// A matrix in its file's order, and its rows' ids.
-    pub(super) fn unaligned(
+    /// Reads the features of `path` or, with a `role`, the numbers that it gives to that.
+    pub(super) fn read(
         &mut self,
         path: &ArrayPath,
         like: Option<&Columns>,
         allow_missing: bool,
-    ) -> Parsed<(Matrix, Option<Vec<String>>)> {
+        role: Option<Role>,
+    ) -> Parsed<Unaligned> {
+        if path.file.is_dir() {
+            return self.folder(path, like);
+        }
         if let Some(file) = NpyFile::open(path) {
             self.limit.admit(file.rows() * file.columns(), file.value_size())?;
-            return Ok((Matrix::new(file.read(0..file.rows())?, None), None));
+            let values = self.without_others(file.read(0..file.rows())?, path)?;
+            return Ok(Matrix::new(values, None).into());
         }
-        let text = match self.open(path)? {
-            Content::Text(text) => text,
-            Content::Binary(value, _) => {
-                let part = path.part.as_deref().unwrap_or_default();
-                return Ok((Matrix::new(value.into_matrix(part, path.transpose)?, None), None));
+        let (content, path) = self.open(path)?;
+        let grid: Box<dyn Grid> = match content {
+            Content::Binary(value, _) => return self.array(value, &path),
+            Content::Text(ref text) => {
+                if let Some(file) = Libsvm::recognise(text) {
+                    return Ok(file.matrix(&path, like, self.limit, &mut self.warnings)?.into());
+                }
+                let table = self.table(text, &path, TABLE_HEADERS, allow_missing)?;
+                ensure_commas_separate(&table)?;
+                Box::new(table)
             }
+            _ => self.grid(&content, &path, TABLE_HEADERS, allow_missing)?,
         };
-        if let Some(file) = Libsvm::recognise(&text) {
-            return Ok((self.libsvm_matrix(&file, path, like)?, None));
+        let columns = match role {
+            Some(role) => self.columns_for(&*grid, &path, role)?,
+            None => self.matched_columns(&*grid, &path, like)?,
+        };
+        let values = grid.matrix(&columns, allow_missing, self.limit)?;
+        if path.transpose {
+            return Ok(Matrix::new(transpose_matrix(&values)?, None).into());
         }
-        let table = self.table(&text, path, TABLE_HEADERS, allow_missing)?;
-        ensure_commas_separate(&table)?;
-        let columns = self.feature_columns(&table, path, like)?;
-        let values = table.numbers(&columns, allow_missing, self.limit)?.into();
-        Ok(if path.transpose {
-            (Matrix::new(transpose_matrix(&values)?, None), None)
-        } else {
-            // Names that were matched are the model's, whatever their case is here.
-            let matched = like.and_then(|like| like.names.clone());
-            let names = table.names(&columns).map(|own| matched.unwrap_or(own));
-            (Matrix::new(values, names), self.ids(&table, path, TABLE_HEADERS)?)
-        })
+        if let Some(&first) = columns.first().filter(|_| like.is_none() && path.part.is_none()) {
+            ensure_no_counter(&values, &grid.part_for(first), &path)?;
+        }
+        // Names that were matched are the model's, whatever their case is here.
+        let matched = like.and_then(|like| like.names.clone());
+        let names = grid.names(&columns).map(|own| matched.unwrap_or(own));
+        let ids = self.ids(&*grid, &path, TABLE_HEADERS)?;
+        Ok(Unaligned { matrix: Matrix::new(values, names), ids, bags: declared_bags(&*grid)? })
     }
 
-    fn feature_columns(
+    fn array(&self, value: Value, path: &ArrayPath) -> Parsed<Unaligned> {
+        match value.innermost(path.part.as_deref().unwrap_or_default())? {
+            Value::Stack { rows, bags } if !path.transpose => Ok(unstacked(rows, bags)),
+            value => {
+                let values = value.into_matrix("", path.transpose)?;
+                Ok(Matrix::new(self.without_others(values, path)?, None).into())
+            }
+        }
+    }
+
+    /// The features' columns: the model's if both sides have names, and otherwise the file's own.
+    fn matched_columns(
         &self,
-        table: &Table,
+        grid: &dyn Grid,
         path: &ArrayPath,
         like: Option<&Columns>,
     ) -> Parsed<Vec<usize>> {
-        let chosen = self.chosen(table, path)?;
+        let chosen = self.feature_columns(grid, path)?;
         let wanted = like.and_then(|like| like.names.as_ref()).filter(|_| !path.transpose);
-        if let Some(wanted) = wanted.filter(|_| table.has_names(&chosen)) {
-            return columns_by_name(table, &chosen, wanted);
+        if let Some(wanted) = wanted.filter(|_| grid.has_names(&chosen)) {
+            let all = Vec::from_iter(0..grid.width());
+            return columns_by_name(grid, if path.part.is_some() { &chosen } else { &all }, wanted);
         }
-        let names = chosen.iter().filter_map(|&column| table.header.get(column));
-        let mut suspects = names.filter(|name| NOT_FEATURES.contains(&&*name.to_lowercase()));
-        if let Some(name) = suspects.next().filter(|_| path.part.is_none()) {
-            refuse!(
-                "its column {} does not look like a feature; give it a role, such as the id, \
-                 or choose the columns, as in {path}:2..",
-                quoted(name)
-            );
-        }
+        self.ensure_features(grid, path, &chosen)?;
         Ok(chosen)
-    }
-
-    fn libsvm_matrix(
-        &mut self,
-        file: &Libsvm,
-        path: &ArrayPath,
-        like: Option<&Columns>,
-    ) -> Parsed<Matrix> {
-        if path.part.is_some() || path.transpose {
-            refuse!("LIBSVM text is read whole, with one sample a line");
-        }
-        let known_index = like.and_then(|like| like.first_index);
-        let (mut values, first_index) = file.matrix(known_index, self.limit)?;
-        let count = like.map_or(values.columns(), |like| like.count);
-        // Columns that the training file never mentioned were zero throughout training.
-        if values.columns() > count && known_index.is_some() {
-            self.warnings.push(format!("{path}: columns after the model's {count} are ignored"));
-            let known = |row| values.entries(row).filter(|entry| (entry.0 as usize) < count);
-            values = Sparse::from_rows(count, (0..values.rows()).map(known))?;
-        }
-        let mut matrix = Matrix::new(values.widen(count).into(), None);
-        matrix.columns.first_index = Some(first_index);
-        Ok(matrix)
     }
 }
 
 /// The columns among `chosen` that are called `wanted`, in that order.
-fn columns_by_name(table: &Table, chosen: &[usize], wanted: &[String]) -> Parsed<Vec<usize>> {
-    let names: Vec<String> = chosen.iter().map(|&column| table.header[column].clone()).collect();
+fn columns_by_name(grid: &dyn Grid, chosen: &[usize], wanted: &[String]) -> Parsed<Vec<usize>> {
+    let names: Vec<String> = chosen.iter().map(|&column| grid.header()[column].clone()).collect();
     // A repeated name is left to `named_column`, which explains it.
     let mut unique = HashMap::new();
     for (at, name) in names.iter().enumerate() {

@@ -1,39 +1,18 @@
 //! Labels, bag ids and captions.
 
-use tutelage_core::{Bags, Features, Labels};
+use tutelage_core::{Features, Labels};
 
 use super::Reader;
 use crate::alignment::drop_spare;
 use crate::error::{Parsed, fault, in_file, listed, quoted, refuse};
 use crate::file::{Content, is_sheet};
+use crate::grid::Grid;
 use crate::libsvm::Libsvm;
-use crate::table::{Separator, Table, first_gap, is_number};
+use crate::table::{Separator, first_gap, is_number};
 use crate::text::{header_below_title, lines, normalised};
-use crate::value::transpose_matrix;
-use crate::{ArrayPath, Result};
-
-/// What a list of strings is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
-    Labels,
-    Bags,
-    Captions,
-}
-
-impl Role {
-    /// The words that make a list's first line its header.
-    fn header_words(self) -> &'static [&'static str] {
-        match self {
-            Self::Labels => &["label", "class", "y"],
-            Self::Bags => &["bag", "bag_id", "group"],
-            Self::Captions => &["text", "caption"],
-        }
-    }
-
-    fn is_header(self, word: &str) -> bool {
-        self.header_words().iter().any(|header| header.eq_ignore_ascii_case(word))
-    }
-}
+use crate::value::{transpose_matrix, vector_words};
+use crate::write::unguarded;
+use crate::{ArrayPath, Result, Role};
 
 /// Strings in their file's order.
 enum Words {
@@ -54,25 +33,17 @@ impl Reader {
                 (Words::Several(labels), ids) => (labels, ids),
             };
             let order = self.alignment.admit(path, (labels.rows(), 1), ids)?;
-            Ok(order.map(|order| labels.select(&order)).unwrap_or(labels))
-        })
-    }
-
-    /// Reads each row's bag. In LIBSVM text that is its `qid`.
-    pub fn bags(&mut self, path: &ArrayPath) -> Result<Bags> {
-        in_file(path, || {
-            let (bags, ids) = self.one_word_each(path, Role::Bags)?;
-            ensure_present(&bags, "bag")?;
-            Ok(Bags::new(self.aligned(path, bags, ids)?))
+            let labels = order.map(|order| labels.select(&order)).unwrap_or(labels);
+            if let Some(classes) = labels.single() {
+                self.ensure_no_copy(Role::Labels, |row| &labels.classes()[classes[row]])?;
+            }
+            Ok(labels)
         })
     }
 
     /// Reads each row's text, which may be empty. Several columns are joined by spaces.
     pub fn captions(&mut self, path: &ArrayPath) -> Result<Vec<String>> {
-        in_file(path, || {
-            let (captions, ids) = self.one_word_each(path, Role::Captions)?;
-            self.aligned(path, captions, ids)
-        })
+        in_file(path, || self.one_word_each(path, Role::Captions))
     }
 
     pub(super) fn aligned<T: Clone>(
@@ -87,60 +58,77 @@ impl Reader {
         })
     }
 
-    fn one_word_each(
-        &mut self,
-        path: &ArrayPath,
-        role: Role,
-    ) -> Parsed<(Vec<String>, Option<Vec<String>>)> {
-        match self.words(path, role)? {
-            (Words::One(words), ids) => Ok((words, ids)),
-            (Words::Several(_), _) => refuse!("it is a matrix, where one value a row is needed"),
+    /// One string for each row, in the order of the other files. Only a caption may be empty.
+    pub(super) fn one_word_each(&mut self, path: &ArrayPath, role: Role) -> Parsed<Vec<String>> {
+        let (Words::One(words), ids) = self.words(path, role)? else {
+            refuse!("it is a matrix, where one value a row is needed")
+        };
+        if role != Role::Captions {
+            ensure_present(&words, role.noun())?;
         }
+        self.aligned(path, words, ids)
     }
 
     fn words(&mut self, path: &ArrayPath, role: Role) -> Parsed<(Words, Option<Vec<String>>)> {
-        let text = match self.open(path)? {
-            Content::Text(text) => text,
-            Content::Binary(value, _) => {
+        match self.open(path)? {
+            (Content::Binary(value, _), path) => {
                 if let Some(words) = value.as_words() {
                     return Ok((Words::One(words), None));
                 }
                 let matrix =
                     value.into_matrix(path.part.as_deref().unwrap_or(""), path.transpose)?;
-                return Ok((indicated(&matrix, None)?, None));
+                Ok((indicated(&matrix, None)?, None))
             }
-        };
-        let samples = (role != Role::Captions).then(|| Libsvm::recognise(&text)).flatten();
-        match (samples, role, path.part.as_deref()) {
-            (Some(file), Role::Bags, None) | (Some(file), _, Some("qid")) => {
+            (Content::Text(text), path) => self.text_words(&text, &path, role),
+            (content, path) => self.grid_words(
+                &*self.grid(&content, &path, role.header_words(), false)?,
+                &path,
+                role,
+            ),
+        }
+    }
+
+    fn text_words(
+        &mut self,
+        text: &str,
+        path: &ArrayPath,
+        role: Role,
+    ) -> Parsed<(Words, Option<Vec<String>>)> {
+        let samples = (role != Role::Captions).then(|| Libsvm::recognise(text)).flatten();
+        // Where the columns count from has no bearing on the labels.
+        match (samples, role, path.part.as_deref().filter(|part| !matches!(*part, "0.." | "1.."))) {
+            (Some(file), Role::Bags | Role::Groups, None) | (Some(file), _, Some("qid")) => {
                 return Ok((Words::One(file.queries()?), None));
             }
-            (Some(file), _, None) => {
-                return Ok((Words::Several(Labels::several(file.labels())?), None));
-            }
+            (Some(file), _, None) => return Ok((Words::Several(file.labels()?), None)),
             _ => {}
         }
-        let is_sheet = is_sheet(&path.file);
+        let is_sheet = is_sheet(path);
         let is_chosen = path.part.is_some() || self.id.is_some();
         if is_chosen || is_sheet || role != Role::Captions {
-            let table = self.table(&text, path, role.header_words(), role == Role::Captions)?;
+            let table = self.table(text, path, role.header_words(), role == Role::Captions)?;
             // Below one name, a separator is part of the value.
             let has_one_name = table.header.is_empty()
-                && lines(&text).next().is_some_and(|line| role.is_header(line));
+                && lines(text).next().is_some_and(|line| role.is_header(line));
             let has_columns = table.has_columns(is_sheet) && !has_one_name;
             if is_chosen && table.separator != Separator::None || has_columns {
-                let words = self.table_words(&table, path, role)?;
-                return Ok((words, self.ids(&table, path, role.header_words())?));
+                return self.grid_words(&table, path, role);
             }
             // A choice in a single column may still be wrong.
-            self.chosen(&table, path)?;
+            self.columns_for(&table, path, role)?;
+            if let Some(id) =
+                self.id.as_ref().filter(|_| self.alignment.one_a_bag(table.height()).is_none())
+            {
+                table.choose(id)?;
+            }
         }
-        Ok((Words::One(self.list(&text, path, role, is_sheet)), None))
+        Ok((Words::One(self.list(text, path, role, is_sheet)), None))
     }
 
     /// One string a line.
     fn list(&self, text: &str, path: &ArrayPath, role: Role, is_sheet: bool) -> Vec<String> {
-        let unquoted = |line| Separator::None.cells(line).collect::<String>();
+        let unquoted =
+            |line| unguarded(&Separator::None.cells(line).collect::<String>()).to_owned();
         let mut words: Vec<String> = if is_sheet {
             Separator::None.all_records(text).map(unquoted).collect()
         } else {
@@ -157,31 +145,49 @@ impl Reader {
         let name = name.or_else(|| header_below_title(text, role.header_words()));
         let header = match name.map(str::to_lowercase) {
             Some(name) => words.iter().position(|word| word.to_lowercase() == name),
-            None => words.first().filter(|word| role.is_header(word)).map(|_| 0),
+            None => {
+                let count = words.iter().rposition(|word| !word.is_empty()).unwrap_or(0);
+                let first = words.first().filter(|word| role.is_header(word));
+                first.filter(|word| !self.is_first_value(word, count, || &words[1..])).map(|_| 0)
+            }
         };
         words.drain(..header.map_or(0, |header| header + 1));
-        drop_spare(&mut words, self.alignment.rows(), String::is_empty);
+        let expected = self.alignment.expected(words.len());
+        drop_spare(&mut words, expected, String::is_empty);
         words
     }
 
-    fn table_words(&self, table: &Table, path: &ArrayPath, role: Role) -> Parsed<Words> {
-        let mut columns = self.chosen(table, path)?;
-        let name = |&column: &usize| table.header.get(column);
-        let headed = table.headed(&columns, role.header_words());
-        if let Some(column) = headed.filter(|_| path.part.is_none()) {
-            columns = vec![column];
-        }
-        if columns.len() == 1 || (role == Role::Captions && path.part.is_some()) {
-            return table.strings(&columns).map(Words::One);
-        }
-        let matrix = table.numbers(&columns, false, self.limit).map(Features::from);
-        let labels = matrix.and_then(|matrix| match path.transpose {
-            true if matrix.rows() == 1 => {
-                Ok(Words::One(matrix.to_dense().values().iter().map(f64::to_string).collect()))
+    fn grid_words(
+        &mut self,
+        grid: &dyn Grid,
+        path: &ArrayPath,
+        role: Role,
+    ) -> Parsed<(Words, Option<Vec<String>>)> {
+        Ok((self.words_in(grid, path, role)?, self.ids(grid, path, role.header_words())?))
+    }
+
+    fn words_in(&self, grid: &dyn Grid, path: &ArrayPath, role: Role) -> Parsed<Words> {
+        let columns = self.columns_for(grid, path, role)?;
+        let name = |&column: &usize| grid.header().get(column);
+        match columns[..] {
+            [column] if let Some(lists) = grid.lists(column).filter(|_| role == Role::Labels) => {
+                let lists = lists.iter().map(|list| list.iter().map(|label| normalised(label)));
+                return Ok(Words::Several(Labels::several(lists)?));
             }
-            true => indicated(&transpose_matrix(&matrix)?, None),
-            false => indicated(&matrix, table.names(&columns)),
-        });
+            [column] if !grid.holds_vectors(column) => {
+                return grid.strings(&columns).map(Words::One);
+            }
+            _ if role == Role::Captions && path.part.is_some() => {
+                return grid.strings(&columns).map(Words::One);
+            }
+            _ => {}
+        }
+        let labels =
+            grid.matrix(&columns, false, self.limit).and_then(|matrix| match path.transpose {
+                true if matrix.rows() == 1 => Ok(Words::One(vector_words(&matrix))),
+                true => indicated(&transpose_matrix(&matrix)?, None),
+                false => indicated(&matrix, grid.names(&columns)),
+            });
         labels.map_err(|cause| {
             let choices =
                 columns.iter().map(|c| name(c).map_or(format!("{}", c + 1), |n| quoted(n)));

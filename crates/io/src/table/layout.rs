@@ -1,16 +1,17 @@
 //! Finding a table's separator, width and header from its first records.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::cell::{is_number, is_word, looks_like_comment};
+use super::cell::{is_number, is_shouted_tag, is_word, looks_like_comment};
 use super::select::find_name;
 use super::split::whole_records;
 use super::{Separator, Table};
 use crate::error::{Parsed, refuse};
 use crate::text::{line_number, lines, offset_in};
+use crate::write::unguarded;
 
 /// How many records decide the layout.
 const SAMPLE: usize = 64;
@@ -42,11 +43,7 @@ impl<'a> Table<'a> {
         let (titles, header) = sample.find_header(text, hints)?;
         let skipped = titles + usize::from(!header.is_empty());
         let last_skipped = skipped.checked_sub(1).map(|last| sample.records[last].0);
-        // Hashtags in a first column of text are data.
-        let is_comment = |record: &&str| {
-            let is_text = separator != Separator::Spaces && sample.numeric.first() == Some(&false);
-            looks_like_comment(record) && !(is_text && separator.cells(record).count() == width)
-        };
+        let is_comment = |record: &&str| looks_like_comment(record) && !sample.is_row(record);
         let start = last_skipped.map_or(0, |last| offset_in(text, last) + last.len());
         let pieces = whole_records(&text[start..]).into_par_iter();
         let rows_of = |piece| separator.records(piece).filter(|record| !is_comment(record));
@@ -112,6 +109,19 @@ impl<'a> Sample<'a> {
         best.unwrap_or(whole)
     }
 
+    /// Whether a record that starts with `#` is data: a hashtag in a first column of text, or an
+    /// error that is known only by its capitals and its place.
+    fn is_row(&self, record: &str) -> bool {
+        let cells: Cells = self.separator.cells(record).collect();
+        let is_text = self.separator != Separator::Spaces && self.numeric.first() == Some(&false);
+        let is_error = || {
+            let (first, rest) = (&cells[0], &cells[1..]);
+            let is_value = |cell: &Cow<str>| is_number(cell) || is_shouted_tag(cell);
+            first != "#" && is_shouted_tag(first) && rest.iter().any(is_value)
+        };
+        cells.len() == self.width && (is_text || is_error())
+    }
+
     fn splits(&self) -> bool {
         2 * self.records.iter().filter(|(_, cells)| cells.len() > 1).count() > self.records.len()
     }
@@ -124,7 +134,8 @@ impl<'a> Sample<'a> {
     fn find_header(&self, text: &str, hints: &Hints) -> Parsed<(usize, Vec<String>)> {
         let names = |at: usize| {
             let index = self.omits_index_name(at).then(String::new);
-            let names = index.into_iter().chain(self.records[at].1.iter().map(|c| c.to_string()));
+            let names =
+                index.into_iter().chain(self.records[at].1.iter().map(|c| unguarded(c).into()));
             names.chain(std::iter::repeat(String::new())).take(self.width).collect()
         };
         if let Some(at) = self.records.iter().position(|(_, cells)| has_names(cells, hints)) {
@@ -154,6 +165,12 @@ impl<'a> Sample<'a> {
         let cells = &self.records[at].1[..self.width];
         let over_numbers = || cells.iter().zip(&self.numeric).filter(|c| *c.1).map(|c| &**c.0);
         let has_index = self.width > 1 && cells[0].is_empty();
+        // The names beside it may well be numbers, as those of classes are in predictions.
+        if over_numbers()
+            .any(|cell| hints.header_words.iter().any(|w| w.eq_ignore_ascii_case(cell)))
+        {
+            return true;
+        }
         let is_marked = over_numbers().any(is_word)
             || hints.header_words.iter().any(|word| find_name(cells, word).is_some())
             || (has_index && self.numeric[0] && cells[1..].iter().all(|cell| is_word(cell)));
@@ -172,16 +189,25 @@ impl<'a> Sample<'a> {
         }
     }
 
-    /// Whether a record is a header as R's `write.table` writes it, with no name for the index.
+    /// Whether a record is a header with no name for the index, as R and pandas may write it.
     fn omits_index_name(&self, at: usize) -> bool {
+        /// So many whole numbers do not all differ by chance.
+        const MANY: usize = 10;
         let (record, cells) = &self.records[at];
         let below = &self.records[at + 1..];
-        let counts = || below.iter().zip(1..).all(|((_, cells), n)| cells[0].parse() == Ok(n));
+        let has_index = || {
+            let firsts: HashSet<_> = below.iter().map(|(_, cells)| &cells[0]).collect();
+            let is_name = |cell: &&Cow<str>| is_word(cell) || cell.parse::<i64>().is_ok();
+            let counts =
+                |from| below.iter().zip(from..).all(|((_, row), n)| row[0].parse() == Ok(n));
+            let is_plain = counts(0) || counts(1) || record.starts_with(' ') || below.len() >= MANY;
+            is_plain && firsts.len() == below.len() && firsts.iter().all(is_name)
+        };
         cells.len() + 1 == self.width
             && cells.iter().all(|cell| is_word(cell))
             && below.first().is_some_and(|(next, cells)| {
                 let quoted = record.starts_with('"') && next.starts_with('"');
-                !self.is_all_words(cells) && (quoted || counts())
+                !self.is_all_words(cells) && (quoted || self.numeric.contains(&true) && has_index())
             })
     }
 

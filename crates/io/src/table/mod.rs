@@ -7,16 +7,20 @@ mod select;
 mod split;
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 
 use rayon::prelude::*;
+use tutelage_core::Features;
 
-pub(crate) use cell::{first_gap, is_number};
+pub(crate) use cell::{
+    first_gap, is_number, is_sheet_error, is_word, looks_like_comment, point_number,
+};
 pub(crate) use layout::{Hints, filled_width, split_rows};
 pub(crate) use select::{choose_columns, named_column, names_in};
 pub(crate) use split::Separator;
 
 use crate::error::{Parsed, refuse};
+use crate::grid::Grid;
+use crate::limits::Limit;
 use crate::text::line_number;
 use crate::write::unguarded;
 
@@ -53,63 +57,32 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Whether the first column is the row index that pandas and R write under an empty name.
     pub(crate) fn has_index(&self) -> bool {
-        self.width > 1
-            && self.header.first().is_some_and(|name| matches!(&**name, "" | "Unnamed: 0"))
+        self.is_index(0)
     }
 
-    /// The columns that hold data: all but an index, and nameless empty ones.
-    pub(crate) fn data_columns(&self) -> Vec<usize> {
-        let unnamed = |column: usize| self.header.get(column).is_none_or(String::is_empty);
-        let mut unused: Vec<bool> = (0..self.width).map(unnamed).collect();
-        for row in &self.rows {
-            if !unused.contains(&true) {
-                break;
-            }
-            let cells = unused.iter_mut().zip(self.separator.cells(row));
-            cells.for_each(|(unused, cell)| *unused &= cell.is_empty());
+    /// Whether a column is a row index, going by the names that pandas, R and people give one.
+    pub(crate) fn is_index(&self, column: usize) -> bool {
+        let is_nameless =
+            |name: &String| matches!(&**name, "" | "#" | "...1") || name.starts_with("Unnamed: ");
+        // pandas keeps the index of each earlier round trip, wherever it has moved to.
+        let was_index = self.header.get(column).is_some_and(|name| name.starts_with("Unnamed: 0"));
+        let leads = self.header.get(..=column).is_some_and(|names| names.iter().all(is_nameless));
+        self.width > 1 && (was_index || leads && column + 1 < self.width)
+    }
+
+    /// Puts the rows of an audit, which lists the most suspect first, back in the data's order.
+    pub(crate) fn unsort_audit(&mut self) {
+        let position = |name: &str| self.header.iter().position(|own| own == name);
+        if let Some(column) = position("suspicion").and(position("row")) {
+            let separator = self.separator;
+            let number = |row: &&str| separator.cells(row).nth(column)?.parse::<usize>().ok();
+            self.rows.sort_by_cached_key(number);
         }
-        (usize::from(self.has_index())..self.width).filter(|&column| !unused[column]).collect()
-    }
-
-    /// Whether the header gives `columns` more than mere numbers.
-    pub(crate) fn has_names(&self, columns: &[usize]) -> bool {
-        columns.iter().filter_map(|&column| self.header.get(column)).any(|name| cell::is_word(name))
-    }
-
-    /// The first of `columns` that is called one of `words`, in any case.
-    pub(crate) fn headed(&self, columns: &[usize], words: &[&str]) -> Option<usize> {
-        let is_wanted = |name: &String| words.iter().any(|word| word.eq_ignore_ascii_case(name));
-        columns.iter().copied().find(|&column| self.header.get(column).is_some_and(is_wanted))
-    }
-
-    /// The names of `columns`, if each has its own.
-    pub(crate) fn names(&self, columns: &[usize]) -> Option<Vec<String>> {
-        let names = || columns.iter().map(|&column| &self.header[column]);
-        let usable =
-            self.has_names(columns) && names().collect::<HashSet<_>>().len() == columns.len();
-        usable.then(|| names().cloned().collect())
-    }
-
-    /// The cells of `columns` in each row, joined by spaces.
-    pub(crate) fn strings(&self, columns: &[usize]) -> Parsed<Vec<String>> {
-        let string = |row: &&'a str| {
-            let cells = self.cells(row)?;
-            let chosen = columns.iter().map(|&column| unguarded(&cells[column]));
-            Ok(chosen.filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join(" "))
-        };
-        self.rows.iter().map(string).collect()
-    }
-
-    /// One column's cells. Rows are split no further than that.
-    pub(crate) fn column(&self, column: usize) -> Vec<Cow<'a, str>> {
-        let cell = |row: &&'a str| self.separator.cells(row).nth(column).unwrap_or_default();
-        self.rows.par_iter().map(cell).collect()
     }
 
     /// A row's cells, if it is as wide as the table.
-    fn cells(&self, row: &'a str) -> Parsed<Vec<Cow<'a, str>>> {
+    fn cells<'b>(&self, row: &'b str) -> Parsed<Vec<Cow<'b, str>>> {
         let mut cells: Vec<_> = self.separator.cells(row).collect();
         let (count, width) = (cells.len(), self.width);
         let fits = count >= width && cells[width..].iter().all(|cell| cell.is_empty());
@@ -122,5 +95,57 @@ impl<'a> Table<'a> {
 
     pub(crate) fn line(&self, row: &str) -> usize {
         line_number(self.text, row)
+    }
+}
+
+impl Grid for Table<'_> {
+    fn header(&self) -> &[String] {
+        &self.header
+    }
+
+    fn width(&self) -> usize {
+        self.width
+    }
+
+    fn height(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn data_columns(&self) -> Vec<usize> {
+        let unnamed = |column: usize| self.header.get(column).is_none_or(String::is_empty);
+        let mut unused: Vec<bool> = (0..self.width).map(unnamed).collect();
+        for row in &self.rows {
+            if !unused.contains(&true) {
+                break;
+            }
+            let cells = unused.iter_mut().zip(self.separator.cells(row));
+            cells.for_each(|(unused, cell)| *unused &= cell.is_empty());
+        }
+        (0..self.width).filter(|&column| !unused[column] && !self.is_index(column)).collect()
+    }
+
+    fn column(&self, column: usize) -> Vec<Cow<'_, str>> {
+        self.rows
+            .par_iter()
+            .map(|row| self.separator.cells(row).nth(column).unwrap_or_default())
+            .collect()
+    }
+
+    fn strings(&self, columns: &[usize]) -> Parsed<Vec<String>> {
+        let string = |row: &&str| {
+            let cells = self.cells(row)?;
+            let chosen = columns.iter().map(|&column| unguarded(&cells[column]));
+            Ok(chosen.filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join(" "))
+        };
+        self.rows.iter().map(string).collect()
+    }
+
+    fn matrix(
+        &self,
+        columns: &[usize],
+        allow_missing: bool,
+        limit: Limit,
+    ) -> Parsed<Features<'static>> {
+        self.numbers(columns, allow_missing, limit).map(Features::from)
     }
 }

@@ -24,7 +24,7 @@ struct Plan {
 
 impl<'a> Table<'a> {
     /// The numbers in `columns`. With `allow_missing`, a row that has none becomes a row of NaN.
-    pub(crate) fn numbers(
+    pub(super) fn numbers(
         &self,
         columns: &[usize],
         allow_missing: bool,
@@ -131,6 +131,12 @@ impl<'a> Table<'a> {
                 "{place}: {text} is not a plain number; save numbers without thousands separators \
                  or other formatting, or choose other columns"
             ),
+            (Some(_), text) if cell.split_once(':').is_some_and(|(index, _)| is_number(index)) => {
+                fault!(
+                    "{place}: {text} is not a number; choose other columns or, if this is LIBSVM text, \
+                 write each line as `label index:value index:value`, with decimal points"
+                )
+            }
             (Some(_), text) if is_text_column => {
                 fault!("{place}: {text} is not a number; choose the columns, as in FILE:2..5")
             }

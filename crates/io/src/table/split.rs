@@ -8,6 +8,9 @@ use memchr::{memchr, memchr2, memchr3, memrchr};
 
 use crate::text::cut_line;
 
+const DOUBLED: &str = "\"\"";
+const BACKSLASHED: &str = "\\\"";
+
 /// What stands between two cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Separator {
@@ -79,20 +82,31 @@ impl Separator {
             }
             let before = text[..at].iter().rfind(|&&byte| byte != b' ' || self == Self::Spaces);
             let opens_cell = before.is_none_or(|&byte| self.matches(byte));
-            at += opens_cell.then(|| self.quoted_length(&text[at..])).flatten().unwrap_or(1);
+            let quoted = opens_cell.then(|| self.quoted_cell(&text[at..])).flatten();
+            at += quoted.map_or(1, |(length, _)| length);
         }
         text.len()
     }
 
-    /// The length of the quoted cell that opens `text`. Stray quotes make none, and stay text.
-    fn quoted_length(self, text: &[u8]) -> Option<usize> {
+    /// The length of the quoted cell that opens `text`, and how it writes a quote inside it.
+    ///
+    /// Spreadsheets double that, and R's `write.table`, which separates by spaces unless it is told
+    /// otherwise, puts a backslash first. Stray quotes make no cell, and stay text.
+    fn quoted_cell(self, text: &[u8]) -> Option<(usize, &'static str)> {
+        let escapes =
+            if self == Self::Spaces { [BACKSLASHED, DOUBLED] } else { [DOUBLED, BACKSLASHED] };
+        escapes.into_iter().find_map(|escape| Some((self.quoted_length(text, escape)?, escape)))
+    }
+
+    fn quoted_length(self, text: &[u8], escape: &str) -> Option<usize> {
         let mut end = 1;
         loop {
             end += memchr(b'"', &text[end..])? + 1;
-            if text.get(end) != Some(&b'"') {
-                break;
+            match escape {
+                DOUBLED if text.get(end) == Some(&b'"') => end += 1,
+                BACKSLASHED if text[end - 2] == b'\\' => {}
+                _ => break,
             }
-            end += 1;
         }
         let after = text[end..].iter().find(|&&byte| byte != b' ' || self == Self::Spaces);
         after.is_none_or(|&byte| self.matches(byte) || b"\r\n".contains(&byte)).then_some(end)
@@ -104,15 +118,14 @@ impl Separator {
         let mut rest = Some(if self == Self::Spaces { record.trim_ascii() } else { record });
         std::iter::from_fn(move || {
             let text = rest?.trim_start_matches(|c| c == ' ' || (c == '\t' && self != Self::TAB));
-            let quoted =
-                text.starts_with('"').then(|| self.quoted_length(text.as_bytes())).flatten();
-            let start = quoted.unwrap_or(0);
+            let quoted = text.starts_with('"').then(|| self.quoted_cell(text.as_bytes())).flatten();
+            let start = quoted.map_or(0, |(length, _)| length);
             let end = text.bytes().skip(start).position(|byte| self.matches(byte));
             let end = end.map_or(text.len(), |length| start + length);
             rest = text.get(end + 1..);
-            Some(match quoted.map(|length| text[1..length - 1].trim()) {
-                Some(inner) if inner.contains('"') => inner.replace("\"\"", "\"").into(),
-                Some(inner) => inner.into(),
+            Some(match quoted.map(|(length, escape)| (text[1..length - 1].trim(), escape)) {
+                Some((inner, escape)) if inner.contains('"') => inner.replace(escape, "\"").into(),
+                Some((inner, _)) => inner.into(),
                 None => text[..end].trim().into(),
             })
         })

@@ -2,6 +2,7 @@
 
 mod json;
 mod parents;
+mod ranks;
 
 use std::path::Path;
 
@@ -9,17 +10,23 @@ use tutelage_core::{ClassTree, canonical_label};
 
 use self::json::from_json;
 use self::parents::from_table;
-use crate::Result;
+use self::ranks::from_ranks;
 use crate::error::{Parsed, in_file, quoted, refuse};
-use crate::table::{filled_width, split_rows};
+use crate::table::{filled_width, looks_like_comment, split_rows};
 use crate::text::{lines, normalised, read_text};
+use crate::{ArrayPath, Result};
 
-/// Reads a tree of classes, in whichever of three forms the file has.
+/// Reads a tree of classes, in whichever of four forms the file has.
 ///
 /// - A path a line: `sports > ball > Soccer`.
 /// - A table of `child, parent` or of `id, name, parent`. With a header, in any order.
 /// - JSON: objects with a `name` and a list of children, or names as the keys of nested objects.
+/// - Columns of any table, from the top level down: `frogs.csv:Family,Genus,Species`.
 pub fn read_tree(path: &Path) -> Result<ClassTree> {
+    let columns = ArrayPath::from(path);
+    if columns.part.is_some() {
+        return in_file(&columns, || from_ranks(&columns));
+    }
     let text = read_text(path)?;
     in_file(path.display(), || parse(&normalised(&text)))
 }
@@ -30,7 +37,7 @@ pub fn parse_tree(text: &str) -> Result<ClassTree> {
 }
 
 fn parse(text: &str) -> Parsed<ClassTree> {
-    let is_content = |line: &str| !line.trim_start().starts_with('#');
+    let is_content = |line: &str| !looks_like_comment(line.trim_start());
     let tree = if text.trim_start().starts_with(['[', '{']) {
         from_json(text)?
     } else {

@@ -55,7 +55,7 @@ fn columns_of_a_binary_matrix_can_be_chosen() {
 #[test]
 fn what_is_no_matrix_is_refused_by_name() {
     for file in MATLAB.into_iter().chain(["arrays.npz"]) {
-        assert_refused(features(&fixture(file).part("cube")), &["3 dimensions"]);
+        assert_refused(features(&fixture(file).part("four")), &["4 dimensions"]);
         assert_refused(features(&fixture(file).part("complex")), &["complex numbers"]);
         assert_refused(features(&fixture(file).part("words")), &[file]);
     }
@@ -74,6 +74,59 @@ fn a_missing_or_unknown_part_lists_the_choices() {
         assert_refused(features(&fixture(file).part("views/3")), &["cell of 2"]);
         let parts = describe(&fixture(file), Memory::default()).unwrap().parts;
         assert!(parts.iter().any(|part| part.name == "clip/frames"));
+    }
+}
+
+#[test]
+fn an_array_of_structs_is_read_by_item_or_by_field() {
+    for file in MATLAB {
+        for part in ["clips/2/frames", "clips/frames/2"] {
+            assert_eq!(rows(&features(&fixture(file).part(part)).unwrap().values), X, "{file}");
+        }
+        let names = Reader::default().labels(&fixture(file).part("clips/name")).unwrap();
+        assert_eq!(spelled(&names), ["café", "beach party"]);
+    }
+}
+
+#[test]
+fn octaves_character_matrix_has_a_byte_in_each_place() {
+    let by_column: Vec<u8> =
+        "café".bytes().zip("tea  ".bytes()).flat_map(<[u8; 2]>::from).collect();
+    let heading = [14, 64, 6, 8, 4, 0, 5, 8, 2, 5, 0x1_0001, u32::from(b'c'), 16, 10];
+    let heading = heading.map(u32::to_le_bytes).concat();
+    let bytes = [&[b' '; 124][..], b"\0\x01IM", &heading, &by_column, &[0; 6]].concat();
+    let labels = Reader::default().labels(&Folder::new().file("mat", bytes)).unwrap();
+    assert_eq!(spelled(&labels), ["café", "tea"]);
+}
+
+#[test]
+fn a_long_double_of_quadruple_precision_is_read() {
+    let quadruple = |value: f64| {
+        let bits = u128::from(value.to_bits());
+        let rebiased = if value == 0.0 { 0 } else { (bits << 65 >> 5) + ((16383 - 1023) << 112) };
+        (bits >> 63 << 127 | rebiased).to_le_bytes()
+    };
+    for values in [[1.0, 0.0, -2.0, 255.0], [0.1, 1.5, -1e-7, 1.0 / 3.0]] {
+        let header = "{'descr': '<f16', 'fortran_order': False, 'shape': (2, 2)}";
+        let folder = Folder::new();
+        let file = folder.file("npy", npy(header, &values.map(quadruple).concat()));
+        assert_eq!(rows(&features(&file).unwrap().values).concat(), values);
+    }
+}
+
+#[test]
+fn every_part_that_is_offered_can_be_read() {
+    let folder = Folder::new();
+    let tables =
+        [",0,1,2\n0,1.5,2.5,3.5\n", "a,a,\"x, y\",2024,b..c\n1.5,u,2,v,3\n", "a,b\n1,2\nx,3\n"];
+    let files =
+        ["arrays.npz", "v7.mat", "v73.mat", "vectors.parquet", "book.xlsx:Clips"].map(fixture);
+    for file in tables.map(|text| folder.file("csv", text)).into_iter().chain(files) {
+        for part in describe(&file, Memory::default()).unwrap().parts {
+            let path = ArrayPath::new(file.file()).part(&part.name);
+            let read = Reader::default().view(&path, None).is_ok() || features(&path).is_ok();
+            assert!(read || Reader::default().captions(&path).is_ok(), "{path}");
+        }
     }
 }
 

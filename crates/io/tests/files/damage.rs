@@ -27,7 +27,17 @@ fn read_in_every_role(path: &ArrayPath) {
     assert!(others.iter().flatten().all(tutelage_io::Error::is_bad_input));
 }
 
-const BINARY: &[&str] = &["fortran.npy", "csr.npz", "coo.npz", "v6.mat", "v7.mat", "v73.mat"];
+const BINARY: &[&str] = &[
+    "fortran.npy",
+    "csr.npz",
+    "coo.npz",
+    "v6.mat",
+    "v7.mat",
+    "v73.mat",
+    "vectors.parquet",
+    "columns.parquet",
+    "sheet.xlsx",
+];
 const PARTS: &[&str] = &["", "", "X", "S", "views/2", "words", "a", "2..", "b,1"];
 const PIECES: &[&str] = &[
     "a", "b", "é", "0", "1", "2", "1.5", "-", "e9", "NA", "label", ",", ",", ";", "\t", " ", "\n",
@@ -39,6 +49,10 @@ const TEXTS: &[&str] = &[
     "Title\n\n,a,b\n0,1.5,\"x, y\"\n1,-2,z\n",
     "a;b\r\n1,5;2\r\n3;4,25\r\n",
     "\"a\" \"b\"\n\"1\" 1.5 2\n\"2\" 3 4\n",
+    "@relation r\n@attribute a {x,y}\n@attribute b relational\n@attribute c real\n@end b\n@attribute class {0,1}\n@data\nx,'1\\n2',0\n",
+    "@relation r\n@attribute a real\n@attribute b string\n@data\n{0 1.5, 1 'x'}\n2,?\n",
+    "{\"a\": [1, 2], \"b\": \"x\"}\n{\"a\": null, \"b\": {\"c\": 1}}\n",
+    "1 0:1 1:2 2:1\n0 0:2 1:1 2:2\n",
     "Title\n\nlabel\ncafé\nbeach party\n",
 ];
 

@@ -74,6 +74,34 @@ fn doubtful_labels_are_refused() {
 }
 
 #[test]
+fn a_headers_word_that_comes_again_is_a_label_unless_the_count_says_otherwise() {
+    let folder = Folder::new();
+    let read = |text, part: Option<&str>| {
+        let mut reader = Reader::default();
+        reader.features(&folder.file("csv", "0.5\n1.5\n2.5\n"), None)?;
+        let path = part.into_iter().fold(folder.file("csv", text), |path, part| path.part(part));
+        reader.labels(&path).map(|labels| spelled(&labels).concat())
+    };
+    assert_eq!(read("y\nn\ny\n", None).unwrap(), "yny");
+    assert_eq!(read("y\nn\ny\nn\n", None).unwrap(), "nyn");
+    assert_eq!(read("a,y\nb,n\nc,y\n", Some("2")).unwrap(), "yny");
+    assert_eq!(read("file,y\na,n\nb,y\nc,n\n", None).unwrap(), "nyn");
+    assert_refused(read("class\nlab\nhall\n", None), &["put a header above it"]);
+}
+
+#[test]
+fn predictions_and_audits_read_back_as_labels() {
+    assert_eq!(labels("csv", "label,1\n0,-0.5\n1,0.25", None).unwrap(), ["0", "1"]);
+    assert_eq!(labels("csv", "label\n'=a\n'b", None).unwrap(), ["=a", "'b"]);
+    let audit = "row,label,suspicion\n3,c,0.9\n1,a,0.5\n2,b,0.1";
+    assert_eq!(labels("csv", audit, None).unwrap(), ["a", "b", "c"]);
+
+    let (folder, mut reader) = (Folder::new(), Reader::default());
+    reader.features(&folder.file("csv", "0.5\n1.5\n"), None).unwrap();
+    assert_refused(reader.labels(&folder.file("csv", "row,label\n2,b\n1,a")), &["\"row\"", "sort"]);
+}
+
+#[test]
 fn a_list_of_sentences_is_not_described_as_a_table() {
     let folder = Folder::new();
     let found = describe(&folder.file("txt", "our big day\nfun at sea\n"), Memory::default());

@@ -1,10 +1,13 @@
 //! Files as users have them, through the crate's public interface.
 
+mod bags;
 mod binary;
 mod damage;
+mod frames;
 mod labels;
 mod libsvm;
 mod matching;
+mod roles;
 mod tables;
 mod writing;
 

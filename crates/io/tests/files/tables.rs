@@ -31,6 +31,11 @@ fn every_dialect_with_a_header_gives_the_same_named_matrix() {
         format!("Clip features\n\n{CLEAN}\n,,\n"),
         format!("Clip features,,\nExported,2024,\n,,\n{CLEAN}"),
         format!("# made by a script, v2\n{CLEAN}# the end\n"),
+        "#,red,green,blue\n1,1.5,0,-2\n2,0,4,0.25\n".into(),
+        ",,red,green,blue\n0,a,1.5,0,-2\n0,b,0,4,0.25\n".into(),
+        ",Unnamed: 0.1,Unnamed: 0,red,green,blue\n0,0,9,1.5,0,-2\n1,1,4,0,4,0.25\n".into(),
+        " red green blue\n9 1.5 0 -2\n4 0 4 0.25\n".into(),
+        "red,green,blue\n0,1.5,0,-2\n1,0,4,0.25\n".into(),
         ",red,green,blue\n0,1.5,0,-2\n1,0,4,0.25\n".into(),
         "\"\",\"red\",\"green\",\"blue\"\n\"1\",1.5,0,-2\n\"2\",0,4,0.25\n".into(),
         "\"red\" \"green\" \"blue\"\n\"1\" 1.5 0 -2\n\"2\" 0 4 0.25\n".into(),
@@ -107,6 +112,49 @@ fn bad_or_ambiguous_tables_are_refused_with_the_place() {
     for (text, words) in cases {
         assert_refused(features(&folder.file("csv", text)), words);
     }
+}
+
+#[test]
+fn a_row_that_starts_with_an_error_of_any_language_is_no_comment() {
+    let folder = Folder::new();
+    for error in
+        ["#SPILL!", "#NV", "#¡VALOR!", "#ИМЯ?", "#スピル!", "#NOT YET KNOWN", "#####", "Err:502"]
+    {
+        for text in ["a,b\n1,2\n@,4\n5,6", "@,2\n3,4\n5,6", "@;@\n3;4\n5;6"] {
+            assert_refused(features(&folder.file("csv", text.replace('@', error))), &[error]);
+        }
+    }
+    let commented = features(&folder.file("csv", "#X,Y\n1,2\n#3,4\n# TODO, 2\n5,6")).unwrap();
+    assert_eq!(rows(&commented.values), [[1.0, 2.0], [5.0, 6.0]]);
+}
+
+#[test]
+fn a_format_that_announces_itself_is_refused_by_name() {
+    for (text, name) in [
+        (
+            "# Created by Octave\n# name: a\n# type: matrix\n# rows: 1\n# columns: 2\n 1 2\n",
+            "Octave",
+        ),
+        ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 0.5\n", "Matrix Market"),
+        ("ncols 3\nnrows 1\n1 2 3\n", "Esri"),
+        ("version https://git-lfs.github.com/spec/v1\nsize 12\n", "LFS"),
+        ("<!doctype html>\n1\n2\n", "HTML"),
+    ] {
+        assert_refused(features(&Folder::new().file("txt", text)), &[name]);
+    }
+}
+
+#[test]
+fn r_escapes_a_quote_with_a_backslash() {
+    let folder = Folder::new();
+    let text = "\"n\" \"text\"\n\"1\" 5 \"a \\\"big\\\" day\"\n\"2\" 6 \"disk, 5\\\"\"\n";
+    let commas = "n,text\n5,\"a \\\"big\\\" day\"\n6,\"disk, 5\\\"\"\n";
+    for text in [text, commas] {
+        let titles = Reader::default().captions(&folder.file("txt", text).part("text")).unwrap();
+        assert_eq!(titles, ["a \"big\" day", "disk, 5\""]);
+    }
+    let paths = folder.file("csv", "text,n\n\"C:\\clips\\\",1\n\"D:\",2\n").part("text");
+    assert_eq!(Reader::default().captions(&paths).unwrap(), ["C:\\clips\\", "D:"]);
 }
 
 #[test]
