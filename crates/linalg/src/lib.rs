@@ -66,7 +66,7 @@ pub use real::Real;
 pub use ridge::{Ridge, RidgeFit};
 pub use rows::{column_means, grain, row_axpy, row_dot, row_norm_squared, stack, sum_terms};
 pub use samples::Samples;
-pub use scaling::{Moments, Scale, Scaling, Step, inverse_spread};
+pub use scaling::{Limits, Moments, Scale, Scaling, Step, inverse_spread};
 pub use simd::{axpy, dot, exp_in_place, vectorized};
 pub use softmax::softmax;
 pub use spaced::{spaced, spaced_rows};

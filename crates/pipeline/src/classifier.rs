@@ -175,7 +175,8 @@ impl Classifier {
             several_labels: task.several,
             columns: columns.count,
             scaling: match scaling.steps.last() {
-                None | Some(Step::Select(_)) => "none",
+                None | Some(Step::Select(_) | Step::Clip(_)) => "none",
+                Some(Step::Rank { .. }) => "each column by rank",
                 Some(Step::Stretch { .. }) => "each column divided by its spread",
                 Some(Step::Standardise { .. }) => "each column centred, and divided by its spread",
                 Some(Step::UnitLength) => "each row to unit length",

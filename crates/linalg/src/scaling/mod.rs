@@ -1,13 +1,14 @@
 //! The map from a user's rows to the rows that a kernel sees.
 
 mod moments;
+mod outliers;
 mod step;
 
 use serde::{Deserialize, Serialize};
 use tutelage_core::{Features, Result, choice};
 
 pub use self::moments::{Moments, inverse_spread};
-pub use self::step::Step;
+pub use self::step::{Limits, Step};
 
 choice! {
     /// How features are scaled before the kernel sees them.
@@ -48,7 +49,8 @@ impl From<Step> for Scaling {
 impl Scaling {
     /// Fits `scale` to the rows whose weight is above 0.
     ///
-    /// Columns are centred if they `may_centre`, unless most values are zero.
+    /// Columns are centred if they `may_centre`, unless most values are zero. Gross outliers are
+    /// clipped, in new rows too.
     pub fn fit(
         scale: Scale,
         rows: &Features,
@@ -63,10 +65,12 @@ impl Scaling {
         let bounded = moments.bounded_deviations();
         let spreads = if scale == Scale::Bounded { bounded } else { moments.deviations };
         let factors = spreads.into_iter().map(inverse_spread).collect();
-        match may_centre && moments.density > 0.5 {
-            true => Step::Standardise { centres: moments.means, factors }.into(),
-            false => Step::Stretch { factors }.into(),
-        }
+        let clip = (!moments.limits.is_empty()).then_some(Step::Clip(moments.limits));
+        let rescale = match may_centre && moments.density > 0.5 {
+            true => Step::Standardise { centres: moments.means, factors },
+            false => Step::Stretch { factors },
+        };
+        Self { steps: clip.into_iter().chain([rescale]).collect() }
     }
 
     /// This scaling, and then the `next`.
@@ -82,6 +86,6 @@ impl Scaling {
 
     /// The rows' images, borrowed if they do not change.
     pub fn apply<'a>(&self, rows: &'a Features) -> Result<Features<'a>> {
-        self.steps.iter().try_fold(rows.view(), |rows, step| step.apply(&rows))
+        self.steps.iter().try_fold(rows.view(), |rows, step| step.apply(rows))
     }
 }

@@ -12,10 +12,24 @@ pub(super) struct Scaling<'a>(Vec<Step<'a>>);
 #[derive(Serialize, Deserialize)]
 enum Step<'a> {
     Select(Vec<usize>),
-    Stretch { factors: Vec<f64> },
-    Standardise { centres: Vec<f64>, factors: Vec<f64> },
+    /// Columns, each with its least and its greatest value.
+    Clip(Vec<(usize, f64, f64)>),
+    /// The share of a column's quantiles that are below the value, in which equal ones count half.
+    Rank {
+        quantiles: Matrix<'a, f64>,
+    },
+    Stretch {
+        factors: Vec<f64>,
+    },
+    Standardise {
+        centres: Vec<f64>,
+        factors: Vec<f64>,
+    },
     UnitLength,
-    Project { directions: Matrix<'a, f64>, offsets: Vec<f64> },
+    Project {
+        directions: Matrix<'a, f64>,
+        offsets: Vec<f64>,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,6 +54,10 @@ impl<'a> From<&'a linalg::Scaling> for Scaling<'a> {
             linalg::Step::Standardise { centres, factors } => {
                 Step::Standardise { centres: centres.clone(), factors: factors.clone() }
             }
+            linalg::Step::Clip(limits) => {
+                Step::Clip(limits.iter().map(|own| (own.column, own.low, own.high)).collect())
+            }
+            linalg::Step::Rank { quantiles } => Step::Rank { quantiles: quantiles.into() },
             linalg::Step::UnitLength => Step::UnitLength,
             linalg::Step::Project { directions, offsets } => {
                 Step::Project { directions: directions.into(), offsets: offsets.clone() }
@@ -60,6 +78,11 @@ impl TryFrom<Scaling<'_>> for linalg::Scaling {
                 Step::Standardise { centres, factors } => {
                     linalg::Step::Standardise { centres, factors }
                 }
+                Step::Clip(limits) => {
+                    let opened = |(column, low, high)| linalg::Limits { column, low, high };
+                    linalg::Step::Clip(limits.into_iter().map(opened).collect())
+                }
+                Step::Rank { quantiles } => linalg::Step::Rank { quantiles: quantiles.try_into()? },
                 Step::UnitLength => linalg::Step::UnitLength,
                 Step::Project { directions, offsets } => {
                     linalg::Step::Project { directions: directions.try_into()?, offsets }
