@@ -29,7 +29,7 @@ fn time(
     problem: &Problem,
     tolerance: f64,
 ) {
-    let solver = Solver::default().tolerance(tolerance);
+    let solver = Solver::default().absolute_tolerance(tolerance);
     criterion.bench_function(name, |bencher| {
         bencher
             .iter(|| assert_eq!(solver.solve(hessian, problem).unwrap().status, Status::Converged));
@@ -53,7 +53,7 @@ fn paths(criterion: &mut Criterion) -> Result<()> {
 
 /// A solve after the cost has moved a little, as it does along a grid.
 fn warm_starts(criterion: &mut Criterion) -> Result<()> {
-    let (search, solver) = (Search::new(2000)?, Solver::default().tolerance(1e-3));
+    let (search, solver) = (Search::new(2000)?, Solver::default().absolute_tolerance(1e-3));
     let (mut hessian, problem) = (rbf(&search)?, dual(&search, 10.5)?);
     let near = solver.solve(&mut hessian, &dual(&search, 10.0)?)?;
     let x: Vec<_> = near.x.iter().map(|x| x / 10.0 * 10.5).collect();

@@ -6,6 +6,10 @@ use tutelage_linalg::{Cholesky, dot, self_product, view};
 use crate::problem::largest;
 use crate::{Problem, Residual};
 
+/// The size of an equality's terms below which it is judged absolutely, since at `x = 0` no
+/// relative error is small.
+const VANISHING: f64 = 1e-6;
+
 /// A point within the bounds, with multipliers for the equalities.
 #[derive(Clone, Debug)]
 pub(crate) struct Iterate {
@@ -19,26 +23,26 @@ impl Iterate {
         problem.plus_equalities(gradient.to_vec(), &self.multipliers)
     }
 
-    pub(crate) fn residual(&self, problem: &Problem, reduced: &[f64], tolerance: f64) -> Residual {
+    pub(crate) fn residual(&self, problem: &Problem, reduced: &[f64]) -> Residual {
         let bounds = problem.lower.iter().zip(&problem.upper);
         let violations = self.x.iter().zip(reduced).zip(bounds);
         Residual {
             stationarity: largest(violations.map(|((&x, &g), (&l, &u))| violation(x, g, l, u))),
-            feasibility: self.feasibility(problem, tolerance),
+            feasibility: self.feasibility(problem),
         }
     }
 
-    pub(crate) fn is_feasible(&self, problem: &Problem, tolerance: f64) -> bool {
-        self.feasibility(problem, tolerance) <= Residual::FEASIBLE
+    pub(crate) fn is_feasible(&self, problem: &Problem) -> bool {
+        self.feasibility(problem) <= Residual::FEASIBLE
     }
 
-    pub(crate) fn feasibility(&self, problem: &Problem, tolerance: f64) -> f64 {
+    pub(crate) fn feasibility(&self, problem: &Problem) -> f64 {
         let longest = largest(self.x.iter().copied());
         let rows = problem.equalities.iter().zip(&problem.totals).zip(problem.excess(&self.x));
         largest(rows.map(|((row, total), excess)| {
             let terms: f64 = row.iter().zip(&self.x).map(|(a, x)| (a * x).abs()).sum();
             // An equality whose terms all vanish still inherits rounding from the other variables.
-            let inherited = 1e-4 * longest * largest(row.iter().copied()) + tolerance;
+            let inherited = 1e-4 * longest * largest(row.iter().copied()) + VANISHING;
             excess / (total.abs() + terms + inherited)
         }))
     }
@@ -58,7 +62,7 @@ impl Iterate {
             let rows = Dense::from_fn(problem.totals.len(), free.len(), |k, j| {
                 problem.equalities[k][free[j]] * roots[j]
             });
-            let Some(normal) = lifted_cholesky(self_product(view(&rows))) else { return };
+            let Some(normal) = jittered_cholesky(self_product(view(&rows))) else { return };
             let mut pull = problem.excess(&self.x);
             normal.solve(&mut pull);
             let mut is_clipped = false;
@@ -108,8 +112,8 @@ pub(crate) fn violation(x: f64, gradient: f64, lower: f64, upper: f64) -> f64 {
     if is_held { 0.0 } else { gradient.abs() }
 }
 
-/// Factorises a semidefinite matrix, after adding a little more than its rounding errors.
-pub(crate) fn lifted_cholesky(mut matrix: Dense<f64>) -> Option<Cholesky> {
+/// Factorises a semidefinite matrix, with a jitter on its diagonal that just exceeds rounding.
+pub(crate) fn jittered_cholesky(mut matrix: Dense<f64>) -> Option<Cholesky> {
     for i in 0..matrix.rows() {
         let entry = &mut matrix.row_mut(i)[i];
         *entry = if *entry == 0.0 { 1.0 } else { *entry * (1.0 + 1e-13) };
@@ -120,7 +124,7 @@ pub(crate) fn lifted_cholesky(mut matrix: Dense<f64>) -> Option<Cholesky> {
 /// For each equality, the geometric mean of `curvature / coefficient²` over its curved variables:
 /// the penalty that is as stiff as the Hessian.
 pub(crate) fn natural_penalties(problem: &Problem, curvature: &[f64]) -> Vec<f64> {
-    let typical = geometric_mean(curvature.iter().copied()).unwrap_or(1.0);
+    let typical = typical_curvature(problem, curvature);
     let of_row = |row: &Vec<f64>| {
         geometric_mean(row.iter().zip(curvature).map(|(a, h)| h / (a * a)))
             .or_else(|| geometric_mean(row.iter().map(|a| typical / (a * a))))
@@ -129,8 +133,16 @@ pub(crate) fn natural_penalties(problem: &Problem, curvature: &[f64]) -> Vec<f64
     problem.equalities.iter().map(of_row).collect()
 }
 
+/// The geometric mean of the curvatures. A linear program has none, and gets the one that would
+/// balance its slopes at a distance of 1.
+pub(crate) fn typical_curvature(problem: &Problem, curvature: &[f64]) -> f64 {
+    geometric_mean(curvature.iter().copied())
+        .or_else(|| geometric_mean(problem.linear.iter().map(|slope| slope.abs())))
+        .unwrap_or(1.0)
+}
+
 /// The geometric mean of the positive, finite values, to within a few percent.
-pub(crate) fn geometric_mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+fn geometric_mean(values: impl Iterator<Item = f64>) -> Option<f64> {
     // A positive number's bits are nearly linear in its logarithm.
     let usable = values.filter(|value| *value > 0.0 && value.is_finite());
     let (sum, count) =

@@ -37,6 +37,7 @@ mod selection;
 mod solution;
 mod solver;
 mod sweeps;
+mod tolerance;
 mod work;
 mod working_sets;
 

@@ -9,20 +9,20 @@ use std::collections::VecDeque;
 use tutelage_core::Dense;
 use tutelage_linalg::axpy;
 
-use crate::iterate::lifted_cholesky;
+use crate::iterate::jittered_cholesky;
 use crate::problem::difference;
 
-/// The most by which leaps may multiply the rounding errors of an image.
-const LOUDEST_NOISE: f64 = 1e4;
+/// The most by which extrapolations may multiply the rounding errors of an image.
+const GREATEST_AMPLIFICATION: f64 = 1e4;
 
 /// A point and its image under an affine map, or the difference of two.
 #[derive(Clone)]
-pub(crate) struct Mark {
+pub(crate) struct Snapshot {
     pub(crate) x: Vec<f64>,
     pub(crate) image: Vec<f64>,
 }
 
-impl Mark {
+impl Snapshot {
     pub(crate) fn minus(&self, other: &Self) -> Self {
         Self { x: difference(&self.x, &other.x), image: difference(&self.image, &other.image) }
     }
@@ -31,41 +31,41 @@ impl Mark {
 #[derive(Default)]
 pub(crate) struct Momentum {
     /// Up to two, the latest last.
-    marks: VecDeque<Mark>,
-    /// Bounds the error of the difference of the marks' images, in roundings.
-    noise: f64,
+    snapshots: VecDeque<Snapshot>,
+    /// Bounds the error of the difference of the snapshots' images, in roundings.
+    amplification: f64,
 }
 
 impl Momentum {
-    /// The minimum, bounds aside, over the plane through `here` and the marks, with the noise that
-    /// moving there would leave. The objective is given by its derivatives along moves.
-    pub(crate) fn extrapolate(
+    /// The minimum, bounds aside, over the plane through `here` and the snapshots, and by how much
+    /// moving there amplifies rounding errors. The objective is given by its derivatives along moves.
+    pub(crate) fn plane_minimum(
         &self,
-        here: &Mark,
-        slope: impl Fn(&Mark) -> f64,
-        curvature: impl Fn(&Mark, &Mark) -> f64,
-    ) -> Option<(Mark, f64)> {
-        let moves: Vec<_> = self.marks.iter().map(|mark| here.minus(mark)).collect();
+        here: &Snapshot,
+        slope: impl Fn(&Snapshot) -> f64,
+        curvature: impl Fn(&Snapshot, &Snapshot) -> f64,
+    ) -> Option<(Snapshot, f64)> {
+        let moves: Vec<_> = self.snapshots.iter().map(|snapshot| here.minus(snapshot)).collect();
         let count = (!moves.is_empty()).then_some(moves.len())?;
         let matrix = Dense::from_fn(count, count, |s, t| curvature(&moves[s], &moves[t]));
         let mut lengths: Vec<_> = moves.iter().map(|step| -slope(step)).collect();
-        lifted_cholesky(matrix)?.solve(&mut lengths);
+        jittered_cholesky(matrix)?.solve(&mut lengths);
         let fresh: f64 = lengths.iter().map(|length| length.abs()).sum();
-        let noise = lengths[0].abs() * self.noise + fresh;
-        let mut far = (noise < LOUDEST_NOISE).then(|| here.clone())?;
+        let amplification = lengths[0].abs() * self.amplification + fresh;
+        let mut far = (amplification < GREATEST_AMPLIFICATION).then(|| here.clone())?;
         for (step, length) in moves.iter().zip(lengths) {
             axpy(&mut far.x, length, &step.x);
             axpy(&mut far.image, length, &step.image);
         }
-        Some((far, noise))
+        Some((far, amplification))
     }
 
-    /// Marks a point, with the `noise` of the leap that reached it, or 0.
-    pub(crate) fn remember(&mut self, mark: Mark, noise: f64) {
-        if self.marks.len() == 2 {
-            self.marks.pop_front();
+    /// Keeps a point, with the `amplification` of the extrapolation that reached it, or 0.
+    pub(crate) fn remember(&mut self, snapshot: Snapshot, amplification: f64) {
+        if self.snapshots.len() == 2 {
+            self.snapshots.pop_front();
         }
-        self.marks.push_back(mark);
-        self.noise = noise + 1.0;
+        self.snapshots.push_back(snapshot);
+        self.amplification = amplification + 1.0;
     }
 }

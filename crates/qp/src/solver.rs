@@ -1,11 +1,12 @@
 //! The choice of path.
 
-use tutelage_core::{Memory, Monitor, Result, ensure_count, ensure_positive};
+use tutelage_core::{Memory, Monitor, Result, ensure_count};
 
 use crate::iterate::Iterate;
 use crate::newton::{self, FactorSystem};
 use crate::problem::ensure_finite;
 use crate::schedule::{self, Order};
+use crate::tolerance::Tolerance;
 use crate::{Effort, Factor, Hessian, Problem, Solution, Status, sweeps, work, working_sets};
 
 /// The most equalities that coordinate descent takes.
@@ -14,19 +15,24 @@ pub(crate) const FEW_EQUALITIES: usize = 4;
 /// The solver's settings.
 #[derive(Clone, Debug)]
 pub struct Solver {
-    tolerance: f64,
+    tolerance: Tolerance,
     memory: Memory,
     monitor: Monitor,
 }
 
 impl Default for Solver {
     fn default() -> Self {
-        Self { tolerance: 1e-6, memory: Memory::default(), monitor: Monitor::default() }
+        Self {
+            tolerance: Tolerance::Relative(1e-6),
+            memory: Memory::default(),
+            monitor: Monitor::default(),
+        }
     }
 }
 
 /// What every path of one solve shares.
 pub(crate) struct Context<'a> {
+    /// The bound on the stationarity.
     pub(crate) tolerance: f64,
     pub(crate) memory: Memory,
     pub(crate) monitor: &'a Monitor,
@@ -37,10 +43,19 @@ pub(crate) struct Context<'a> {
 pub(crate) type Ending = (Status, Vec<f64>);
 
 impl Solver {
-    /// Bounds [`Residual::stationarity`](crate::Residual::stationarity), which has the units of
-    /// the gradient. The default is 1e-6.
+    /// Bounds [`Residual::stationarity`](crate::Residual::stationarity), so that the scale of the
+    /// objective does not change the answer. The default is 1e-6.
+    ///
+    /// Where no entry of `Hx` reaches 1, the bound is this share of the largest. Where rounding
+    /// puts the bound out of reach, this share of the largest entry of `Hx` or `c` is enough.
     pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { tolerance, ..self }
+        Self { tolerance: Tolerance::Relative(tolerance), ..self }
+    }
+
+    /// Bounds the stationarity by exactly this much, in place of [`tolerance`](Self::tolerance).
+    /// It is for callers who know the units of their gradient.
+    pub fn absolute_tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance: Tolerance::Absolute(tolerance), ..self }
     }
 
     /// Bounds the matrices that the solver forms. The default is 1 GiB.
@@ -67,29 +82,32 @@ impl Solver {
         x: &[f64],
         multipliers: &[f64],
     ) -> Result<Solution> {
-        ensure_positive("the tolerance", self.tolerance)?;
         ensure_count("rows of the Hessian", hessian.size(), problem.size())?;
         ensure_count("variables of the warm start", x.len(), problem.size())?;
         ensure_count("multipliers of the warm start", multipliers.len(), problem.totals.len())?;
         ensure_finite("the warm start", x).and(ensure_finite("the warm start", multipliers))?;
 
-        let mut point = Iterate { x: problem.clipped(x), multipliers: multipliers.to_vec() };
         let Self { tolerance, memory, ref monitor } = *self;
-        let mut context = Context { tolerance, memory, monitor, effort: Effort::default() };
+        let mut point = Iterate { x: problem.clipped(x), multipliers: multipliers.to_vec() };
+        let mut effort = Effort::default();
+        let stage = |tolerance| {
+            let mut context = Context { tolerance, memory, monitor, effort };
+            let (status, gradient) = run(hessian, problem, &mut point, &mut context)?;
+            effort = context.effort;
+            point.centre_multipliers(problem, &gradient);
+            let bound_multipliers = point.reduced(problem, &gradient);
+            Ok(Solution {
+                status,
+                objective: point.objective(problem, &gradient),
+                residual: point.residual(problem, &bound_multipliers),
+                bound_multipliers,
+                effort,
+                x: point.x.clone(),
+                multipliers: point.multipliers.clone(),
+            })
+        };
         // From inside the thread pool, the many short parallel steps need no hand-over.
-        let (status, gradient) = rayon::scope(|_| run(hessian, problem, &mut point, &mut context))?;
-
-        point.centre_multipliers(problem, &gradient);
-        let bound_multipliers = point.reduced(problem, &gradient);
-        Ok(Solution {
-            status,
-            objective: point.objective(problem, &gradient),
-            residual: point.residual(problem, &bound_multipliers, tolerance),
-            bound_multipliers,
-            effort: context.effort,
-            x: point.x,
-            multipliers: point.multipliers,
-        })
+        rayon::scope(|_| tolerance.reach(problem, stage))
     }
 }
 

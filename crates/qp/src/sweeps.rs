@@ -8,7 +8,7 @@ use tutelage_core::Result;
 use tutelage_linalg::{axpy, dot};
 
 use crate::iterate::{Iterate, floored, natural_penalties, violation};
-use crate::momentum::{Mark, Momentum};
+use crate::momentum::{Momentum, Snapshot};
 use crate::problem::difference;
 use crate::solver::Context;
 use crate::work::{self, Patience};
@@ -37,10 +37,11 @@ pub(crate) fn solve(
     let mut random = ChaCha8Rng::seed_from_u64(0);
     let mut active: Vec<_> = (0..size).collect();
     let (mut patience, mut worst, mut aim) = (Patience::new(), f64::INFINITY, tolerance);
-    let (mut momentum, mut since_leap, mut last_whole) = (Momentum::default(), 0.0, f64::INFINITY);
+    let (mut momentum, mut since_extrapolation, mut last_whole) =
+        (Momentum::default(), 0.0, f64::INFINITY);
     if point.x.iter().any(|&x| x != 0.0) {
         let gradient = factor.map_rows(size, |i| problem.linear[i] + factor.dot(i, &state.image));
-        let residual = point.residual(problem, &point.reduced(problem, &gradient), tolerance);
+        let residual = point.residual(problem, &point.reduced(problem, &gradient));
         if residual.is_within(tolerance) {
             return Ok(Some(gradient));
         }
@@ -56,10 +57,10 @@ pub(crate) fn solve(
         }
         let mut spent = (visited + 16) as f64 * work::row(factor.row_cost());
 
-        since_leap += spent;
-        if worst > aim && since_leap > work::between_leaps(size, factor.rank()) {
-            state.leap(point, &mut momentum);
-            since_leap = 0.0;
+        since_extrapolation += spent;
+        if worst > aim && since_extrapolation > work::between_extrapolations(size, factor.rank()) {
+            state.extrapolate(point, &mut momentum);
+            since_extrapolation = 0.0;
         }
 
         if worst <= aim {
@@ -69,7 +70,7 @@ pub(crate) fn solve(
             let image = factor.image(&repaired.x);
             let gradient = factor.map_rows(size, |i| problem.linear[i] + factor.dot(i, &image));
             let reduced = repaired.reduced(problem, &gradient);
-            let residual = repaired.residual(problem, &reduced, tolerance);
+            let residual = repaired.residual(problem, &reduced);
             if residual.is_within(tolerance) {
                 *point = repaired;
                 return Ok(Some(gradient));
@@ -106,31 +107,33 @@ struct State<'a> {
 
 impl State<'_> {
     /// Moves down the valley, if the augmented Lagrangian is lower there once the bounds are restored.
-    fn leap(&mut self, point: &mut Iterate, momentum: &mut Momentum) {
+    fn extrapolate(&mut self, point: &mut Iterate, momentum: &mut Momentum) {
         let Self { factor, problem, ref penalties, .. } = *self;
-        let here = Mark { x: std::mem::take(&mut point.x), image: std::mem::take(&mut self.image) };
+        let here =
+            Snapshot { x: std::mem::take(&mut point.x), image: std::mem::take(&mut self.image) };
         let linear = problem.linear_gradient(&point.multipliers);
-        let slope = |s: &Mark| dot(&s.x, &linear) + dot(&s.image, &here.image);
-        let pulls = |s: &Mark| -> Vec<_> {
+        let slope = |s: &Snapshot| dot(&s.x, &linear) + dot(&s.image, &here.image);
+        let pulls = |s: &Snapshot| -> Vec<_> {
             problem.equalities.iter().zip(penalties).map(|(row, p)| p * dot(row, &s.x)).collect()
         };
-        let curvature = |s: &Mark, t: &Mark| {
+        let curvature = |s: &Snapshot, t: &Snapshot| {
             let rows = problem.equalities.iter().zip(pulls(s));
             dot(&s.image, &t.image) + rows.map(|(row, pull)| pull * dot(row, &t.x)).sum::<f64>()
         };
-        let better = momentum.extrapolate(&here, slope, curvature).and_then(|(mut far, noise)| {
-            let x = problem.clipped(&far.x);
-            axpy(&mut far.image, 1.0, &factor.image(&difference(&x, &far.x)));
-            far.x = x;
-            let step = far.minus(&here);
-            (slope(&step) + curvature(&step, &step) / 2.0 < 0.0).then(|| {
-                axpy(&mut point.multipliers, 1.0, &pulls(&step));
-                (far, noise)
-            })
-        });
-        let (mark, noise) = better.unwrap_or((here, 0.0));
-        (point.x, self.image) = (mark.x.clone(), mark.image.clone());
-        momentum.remember(mark, noise);
+        let better =
+            momentum.plane_minimum(&here, slope, curvature).and_then(|(mut far, amplification)| {
+                let x = problem.clipped(&far.x);
+                axpy(&mut far.image, 1.0, &factor.image(&difference(&x, &far.x)));
+                far.x = x;
+                let step = far.minus(&here);
+                (slope(&step) + curvature(&step, &step) / 2.0 < 0.0).then(|| {
+                    axpy(&mut point.multipliers, 1.0, &pulls(&step));
+                    (far, amplification)
+                })
+            });
+        let (snapshot, amplification) = better.unwrap_or((here, 0.0));
+        (point.x, self.image) = (snapshot.x.clone(), snapshot.image.clone());
+        momentum.remember(snapshot, amplification);
     }
 
     /// Minimises along each active variable in turn, then updates the multipliers. Variables that

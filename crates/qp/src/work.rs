@@ -13,8 +13,8 @@ pub(crate) fn row(row_cost: usize) -> f64 {
     2.0 * row_cost as f64 + 250.0
 }
 
-/// The least work between two leaps that keeps their own cost small.
-pub(crate) fn between_leaps(size: usize, rank: usize) -> f64 {
+/// The least work between two extrapolations that keeps their own cost small.
+pub(crate) fn between_extrapolations(size: usize, rank: usize) -> f64 {
     100.0 * (size + rank / 2) as f64
 }
 

@@ -1,6 +1,6 @@
 //! Decomposition: solve for a few variables with the rest fixed, update the gradient, and repeat.
 //!
-//! Small sets are solved roughly, by coordinate descent. When that has cost enough, sets that
+//! Small sets are solved approximately, by coordinate descent. When that has cost enough, sets that
 //! hold all the free variables, or as many as memory allows, are solved by Newton's method.
 
 use tutelage_core::{Dense, Result};
@@ -9,7 +9,7 @@ use tutelage_linalg::{add_rows, dot};
 use crate::greedy::Greedy;
 use crate::hessian::{add_change, non_zeros};
 use crate::iterate::Iterate;
-use crate::momentum::{Mark, Momentum};
+use crate::momentum::{Momentum, Snapshot};
 use crate::newton::{self, DenseSystem, FactorSystem};
 use crate::problem::{difference, gather};
 use crate::schedule::{Order, SMALL_SET, Schedule};
@@ -22,8 +22,8 @@ const MOST_STALLS: usize = 3;
 /// The share of the worst violation to which a large set is solved. More accuracy than the other
 /// variables have would be wasted.
 const LARGE_SET_AIM: f64 = 0.01;
-/// The share of the free variables that change between two leaps.
-const LEAP_INTERVAL: f64 = 0.7;
+/// The share of the free variables that change between two extrapolations.
+const EXTRAPOLATION_INTERVAL: f64 = 0.7;
 
 pub(crate) fn solve(
     hessian: &mut dyn Hessian,
@@ -47,7 +47,7 @@ pub(crate) fn solve(
     loop {
         context.monitor.check()?;
         let reduced = point.reduced(problem, &gradient);
-        let residual = point.residual(problem, &reduced, tolerance);
+        let residual = point.residual(problem, &reduced);
         if residual.is_within(tolerance) {
             return Ok((Status::Converged, gradient));
         }
@@ -87,9 +87,16 @@ pub(crate) fn solve(
         }
         spent += work::around_set(size, variables.len(), changed);
         changes += changed;
-        let is_due = free > SMALL_SET && changes as f64 > LEAP_INTERVAL * free as f64;
+        let is_due = free > SMALL_SET && changes as f64 > EXTRAPOLATION_INTERVAL * free as f64;
         if plan.order == Order::First && is_due {
-            leap(&mut momentum, hessian, problem, (point, &mut gradient), &variables, context)?;
+            extrapolate(
+                &mut momentum,
+                hessian,
+                problem,
+                (point, &mut gradient),
+                &variables,
+                context,
+            )?;
             changes = 0;
         }
     }
@@ -97,7 +104,7 @@ pub(crate) fn solve(
 
 /// Moves down the valley, if the objective is lower there once the bounds are restored, and the
 /// equalities by the variables of `last_set`.
-fn leap(
+fn extrapolate(
     momentum: &mut Momentum,
     hessian: &mut dyn Hessian,
     problem: &Problem,
@@ -105,24 +112,24 @@ fn leap(
     last_set: &[usize],
     context: &Context,
 ) -> Result<()> {
-    let (reduced, mut noise) = (point.reduced(problem, gradient), 0.0);
-    let here = Mark { x: point.x.clone(), image: gradient.clone() };
-    let found = momentum.extrapolate(&here, |s| dot(&s.x, &reduced), |s, t| dot(&s.x, &t.image));
-    if let Some((mut far, far_noise)) = found {
+    let (reduced, mut amplification) = (point.reduced(problem, gradient), 0.0);
+    let here = Snapshot { x: point.x.clone(), image: gradient.clone() };
+    let found = momentum.plane_minimum(&here, |s| dot(&s.x, &reduced), |s, t| dot(&s.x, &t.image));
+    if let Some((mut far, far_amplification)) = found {
         let mut trial =
             Iterate { x: problem.clipped(&far.x), multipliers: point.multipliers.clone() };
         trial.repair(problem, |i| f64::from(last_set.binary_search(&i).is_ok()));
         let correction = difference(&trial.x, &far.x);
         let columns = correction.iter().filter(|&&step| step != 0.0).count();
         let is_affordable = columns < point.free_count(problem) / 2 + SMALL_SET;
-        if is_affordable && trial.is_feasible(problem, context.tolerance) {
+        if is_affordable && trial.is_feasible(problem) {
             add_change(hessian, &correction, &mut far.image, context.monitor)?;
             if trial.objective(problem, &far.image) < point.objective(problem, gradient) {
-                (*point, *gradient, noise) = (trial, far.image, far_noise);
+                (*point, *gradient, amplification) = (trial, far.image, far_amplification);
             }
         }
     }
-    momentum.remember(Mark { x: point.x.clone(), image: gradient.clone() }, noise);
+    momentum.remember(Snapshot { x: point.x.clone(), image: gradient.clone() }, amplification);
     Ok(())
 }
 
@@ -174,11 +181,10 @@ impl WorkingSet {
 
 /// Meets the equalities by the cheapest means that works, and tells whether one did.
 fn make_feasible(problem: &Problem, point: &mut Iterate, context: &mut Context) -> Result<bool> {
-    if !point.is_feasible(problem, context.tolerance) {
+    if !point.is_feasible(problem) {
         point.repair(problem, |_| 1.0);
     }
-    Ok(point.is_feasible(problem, context.tolerance)
-        || find_feasible(problem, point, context)? == Status::Converged)
+    Ok(point.is_feasible(problem) || find_feasible(problem, point, context)? == Status::Converged)
 }
 
 /// Moves to a nearby feasible point, by solving the problem without its objective.

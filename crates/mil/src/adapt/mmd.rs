@@ -58,7 +58,7 @@ pub fn kernel_mean_matching(
     let problem = Problem::new(slopes)?
         .bounds(vec![-1.0; count], vec![most - 1.0; count])?
         .equality(vec![1.0; count], 0.0)?;
-    let solver = Solver::default().tolerance((1e-5 * (greatest - least)).max(rounding));
+    let solver = Solver::default().absolute_tolerance((1e-5 * (greatest - least)).max(rounding));
     let solution = solver.memory(third).monitor(monitor).solve(&mut hessian, &problem)?;
     match solution.status {
         Status::Converged => Ok(solution.x.iter().map(|step| 1.0 + step).collect()),

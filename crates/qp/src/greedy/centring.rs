@@ -4,7 +4,7 @@ use tutelage_core::Dense;
 use tutelage_linalg::{add_rows, dot, self_product, view, view_mut};
 
 use crate::Problem;
-use crate::iterate::{floored, lifted_cholesky};
+use crate::iterate::{floored, jittered_cholesky};
 
 /// The Hessian projected on the equalities' null space, as `H − U A − A' U'`.
 ///
@@ -26,7 +26,7 @@ impl Centring {
         let roots =
             Dense::from_fn(count, size, |k, i| problem.equalities[k][i] * mobility[i].sqrt());
         let mut spread = Dense::from_fn(count, size, |k, i| problem.equalities[k][i] * mobility[i]);
-        match lifted_cholesky(self_product(view(&roots))) {
+        match jittered_cholesky(self_product(view(&roots))) {
             Some(normal) => normal.solve_rows(view_mut(&mut spread).transpose_mut()),
             None => spread.values_mut().fill(0.0),
         }

@@ -38,7 +38,6 @@ pub(crate) struct Greedy {
 /// The descent on one set.
 struct Descent<'a> {
     problem: &'a Problem,
-    tolerance: f64,
     start: &'a [f64],
     /// `Ax − b` at the last update of the multipliers.
     excess: Vec<f64>,
@@ -58,7 +57,7 @@ impl Greedy {
         let centring = Centring::new(hessian, problem);
         let natural = natural_penalties(problem, &centring.diagonal);
         let mut gradient = point.reduced(problem, slopes);
-        let (origin, residual) = (point.clone(), point.residual(problem, &gradient, tolerance));
+        let (origin, residual) = (point.clone(), point.residual(problem, &gradient));
         let unit = residual.stationarity.max(tolerance);
         let aim = (REMAINDER * unit).max(tolerance / 2.0);
         let (start, excess) = (&origin.x[..], problem.excess(&point.x));
@@ -66,7 +65,7 @@ impl Greedy {
             axpy(&mut gradient, -excess, pull);
         }
 
-        let mut descent = Descent { problem, tolerance, start, excess, steps: 0 };
+        let mut descent = Descent { problem, start, excess, steps: 0 };
         let mut passes = 0;
         self.stiffness = (self.stiffness / 2.0).max(LEAST_STIFFNESS);
         loop {
@@ -90,7 +89,7 @@ impl Greedy {
         let (mut slopes, (moved, steps)) =
             (slopes.to_vec(), non_zeros(&difference(&point.x, start)));
         add_rows(&mut slopes, hessian, &moved, &steps);
-        let after = point.residual(problem, &point.reduced(problem, &slopes), tolerance);
+        let after = point.residual(problem, &point.reduced(problem, &slopes));
         let is_sane = after.stationarity <= WORST_GROWTH * unit
             && after.feasibility <= residual.feasibility.max(WORST_FEASIBILITY);
         if !is_sane {
@@ -122,7 +121,7 @@ impl Descent<'_> {
             }
             if is_stationary {
                 let imbalance = self.imbalance(&point.x);
-                if imbalance < 0.01 || point.is_feasible(problem, self.tolerance) {
+                if imbalance < 0.01 || point.is_feasible(problem) {
                     break;
                 }
                 slow_updates += usize::from(imbalance > last_imbalance / 2.0);

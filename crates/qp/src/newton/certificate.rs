@@ -3,7 +3,7 @@
 
 use tutelage_linalg::dot;
 
-use super::{LONGEST_REACH, Scales, System};
+use super::{GREATEST_STEP_SIZE, Scales, System};
 use crate::iterate::Iterate;
 use crate::problem::{difference, largest};
 use crate::{Problem, Residual, Status};
@@ -11,7 +11,7 @@ use crate::{Problem, Residual, Status};
 /// The share of a ray's largest entry below which another counts as zero.
 const NEGLIGIBLE: f64 = 1e-10;
 /// The share of its terms below which a curvature is too slight for any round to feel.
-const FLAT: f64 = 1.0 / LONGEST_REACH;
+const FLAT: f64 = 1.0 / GREATEST_STEP_SIZE;
 
 pub(super) fn find(
     system: &dyn System,

@@ -1,10 +1,15 @@
 //! Newton directions for a dense Hessian, by factorising the free variables' block.
 //!
-//! With `e = x − w`, the direction is `d = e + z`, where `z` lives on the free variables `J`:
+//! With `e = x − w`, the direction `d` equals `e` on the variables `N` that a bound holds. On the
+//! free ones `J`:
 //!
 //! ```text
-//! (H_JJ + 1/S) z + A_J' dλ = −(H e)_J,      A_J z − dλ/R = −imbalance
+//! (H_JJ + 1/S) d_J + A_J' dλ = e_J/S − H_JN e_N,      A_J d_J − dλ/R = A_J e_J − imbalance
 //! ```
+//!
+//! `e_J` is about `S` times as long as `d_J`, and `x` is `S` times the gradient away from the
+//! round's centre. Solving for `d_J − e_J` would therefore leave `S²` roundings in `x`, which
+//! diverges at the long steps that an ill-conditioned problem needs.
 
 use rayon::prelude::*;
 use tutelage_core::Dense;
@@ -12,7 +17,8 @@ use tutelage_linalg::{Cholesky, add_rows, axpy, dot, grain, self_product, view, 
 
 use super::{Direction, Linearisation, System};
 use crate::hessian::non_zeros;
-use crate::iterate::lifted_cholesky;
+use crate::iterate::jittered_cholesky;
+use crate::problem::{difference, gather};
 
 pub(crate) struct DenseSystem<'a> {
     hessian: &'a Dense<'a, f64>,
@@ -20,13 +26,16 @@ pub(crate) struct DenseSystem<'a> {
     /// `e`, and after a direction is found, `d`.
     offset: Vec<f64>,
     /// `H e`.
-    pull: Vec<f64>,
+    product: Vec<f64>,
+    /// `H_N e_N`, the part of `H e` that comes from the variables at a bound.
+    held_product: Vec<f64>,
     storage: Vec<f64>,
 }
 
 impl<'a> DenseSystem<'a> {
     pub(crate) fn new(hessian: &'a Dense<f64>) -> Self {
-        Self { hessian, w: Vec::new(), offset: Vec::new(), pull: Vec::new(), storage: Vec::new() }
+        let [w, offset, product, held_product, storage] = Default::default();
+        Self { hessian, w, offset, product, held_product, storage }
     }
 
     fn factorise(&mut self, at: &Linearisation) -> Option<Cholesky> {
@@ -36,7 +45,7 @@ impl<'a> DenseSystem<'a> {
         lines.with_min_len(grain(4 * free.len())).for_each(|(i, line)| {
             let row = self.hessian.row(free[i]);
             line[i..].iter_mut().zip(&free[i..]).for_each(|(value, &j)| *value = row[j]);
-            line[i] += (at.reach * at.scales.steps[free[i]]).recip();
+            line[i] += (at.step_size * at.scales.steps[free[i]]).recip();
         });
         Cholesky::new(Dense::new(free.len(), free.len(), values).ok()?)
     }
@@ -57,36 +66,44 @@ impl System for DenseSystem<'_> {
         self.w = x.to_vec();
     }
 
-    fn mismatch(&mut self, x: &[f64]) -> f64 {
-        self.offset = x.iter().zip(&self.w).map(|(x, w)| x - w).collect();
-        self.pull = self.product(&self.offset);
-        dot(&self.offset, &self.pull)
+    fn mismatch(&mut self, x: &[f64], free: &[usize]) -> f64 {
+        self.offset = difference(x, &self.w);
+        let mut held = self.offset.clone();
+        free.iter().for_each(|&i| held[i] = 0.0);
+        self.held_product = self.product(&held);
+        self.product.clone_from(&self.held_product);
+        add_rows(&mut self.product, self.hessian, free, &gather(&self.offset, free));
+        dot(&self.offset, &self.product)
     }
 
     fn direction(&mut self, at: &Linearisation) -> Option<Direction> {
         let cholesky = self.factorise(at)?;
         let rows = at.problem.equalities_at(at.free);
-        let mut z: Vec<_> = at.free.iter().map(|&i| -self.pull[i]).collect();
+        let right = |&i: &usize| {
+            self.offset[i] / (at.step_size * at.scales.steps[i]) - self.held_product[i]
+        };
+        let mut step: Vec<_> = at.free.iter().map(right).collect();
         let mut multipliers = at.imbalance.to_vec();
         if !multipliers.is_empty() {
-            let (mut whitened, mut solved) = (rows.clone(), z.clone());
+            let (mut whitened, mut solved) = (rows.clone(), step.clone());
             cholesky.whiten_rows(view_mut(&mut whitened));
             cholesky.solve(&mut solved);
+            axpy(&mut solved, -1.0, &gather(&self.offset, at.free));
             let mut complement = self_product(view(&whitened));
             for (k, multiplier) in multipliers.iter_mut().enumerate() {
-                complement.row_mut(k)[k] += (at.reach * at.scales.penalties[k]).recip();
+                complement.row_mut(k)[k] += (at.step_size * at.scales.penalties[k]).recip();
                 *multiplier += dot(rows.row(k), &solved);
             }
-            lifted_cholesky(complement)?.solve(&mut multipliers);
-            multipliers.iter().enumerate().for_each(|(k, m)| axpy(&mut z, -m, rows.row(k)));
+            jittered_cholesky(complement)?.solve(&mut multipliers);
+            multipliers.iter().enumerate().for_each(|(k, m)| axpy(&mut step, -m, rows.row(k)));
         }
-        cholesky.solve(&mut z);
+        cholesky.solve(&mut step);
         self.storage = cholesky.into_storage().into_values();
 
-        let mut product = self.pull.clone();
-        add_rows(&mut product, self.hessian, at.free, &z);
-        at.free.iter().zip(&z).for_each(|(&i, z)| self.offset[i] += z);
-        let (slope, curvature) = (-dot(&self.offset, &self.pull), dot(&self.offset, &product));
+        let mut product = std::mem::take(&mut self.held_product);
+        add_rows(&mut product, self.hessian, at.free, &step);
+        at.free.iter().zip(step).for_each(|(&i, step)| self.offset[i] = step);
+        let (slope, curvature) = (-dot(&self.offset, &self.product), dot(&self.offset, &product));
         Some(Direction {
             product,
             multipliers,

@@ -58,7 +58,7 @@ impl System for FactorSystem<'_> {
         self.offset = vec![0.0; self.factor.rank()];
     }
 
-    fn mismatch(&mut self, x: &[f64]) -> f64 {
+    fn mismatch(&mut self, x: &[f64], _free: &[usize]) -> f64 {
         self.x.iter_mut().zip(x).for_each(|(old, new)| *old = new - *old);
         axpy(&mut self.offset, 1.0, &self.factor.image(&self.x));
         self.x.copy_from_slice(x);

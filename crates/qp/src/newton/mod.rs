@@ -29,16 +29,19 @@ use crate::solver::{Context, Ending};
 use crate::work::Patience;
 use crate::{Problem, Status};
 
-/// The first proximal step, relative to the curvature.
-const FIRST_REACH: f64 = 10.0;
-/// The reach grows after a round of fewer Newton steps than this.
+/// The first proximal step size, relative to the curvature.
+const FIRST_STEP_SIZE: f64 = 10.0;
+/// The step size grows after a round of fewer Newton steps than this.
 const EASY_ROUND: f64 = 30.0;
-/// The longest proximal step, relative to the curvature, that `f64` can factorise.
-const LONGEST_REACH: f64 = 1e12;
-/// Rounds in which the error does not halve, after which the solve has stalled.
+/// The greatest proximal step size, relative to the curvature, that `f64` can factorise.
+const GREATEST_STEP_SIZE: f64 = 1e12;
+/// Rounds in which the error does not halve, after which their point is judged as it is.
 const IDLE_ROUNDS: f64 = 50.0;
 /// Times that a fresh gradient may refute the rounds without improving, before the solve stalls.
-const REFUTATIONS: f64 = 3.0;
+const REFUTATIONS: f64 = 4.0;
+/// What each such time divides the step size by. Two bring the greatest below `1/√ε`, at which a
+/// round no longer amplifies the gradient's rounding errors.
+const BACKTRACKING: f64 = 1e3;
 
 /// The Hessian's side of the method. It holds the dual point `w`.
 pub(crate) trait System {
@@ -50,8 +53,8 @@ pub(crate) trait System {
     /// Sets `w = x`.
     fn restart(&mut self, x: &[f64]);
 
-    /// `(x − w)'H(x − w)`. The next direction is for this `x`.
-    fn mismatch(&mut self, x: &[f64]) -> f64;
+    /// `(x − w)'H(x − w)`. The next direction is for this `x`, whose `free` variables ascend.
+    fn mismatch(&mut self, x: &[f64], free: &[usize]) -> f64;
 
     /// The Newton direction, or `None` if rounding defeats the factorisation.
     fn direction(&mut self, at: &Linearisation) -> Option<Direction>;
@@ -65,7 +68,7 @@ pub(crate) struct Linearisation<'a> {
     problem: &'a Problem,
     scales: &'a Scales,
     /// `S` and `R` are this multiple of the scales.
-    reach: f64,
+    step_size: f64,
     free: &'a [usize],
     /// `Ax − b − (λ − λ̄)/R`.
     imbalance: &'a [f64],
@@ -85,6 +88,10 @@ pub(crate) struct Direction {
     is_exact: bool,
 }
 
+/// Runs rounds until they claim the tolerance or stop gaining, and then judges their point. They
+/// track the gradient at `w`, so only a fresh one, at `x`, can confirm them.
+///
+/// A stalled solve ends at the best point that was judged.
 pub(crate) fn solve(
     system: &mut dyn System,
     problem: &Problem,
@@ -93,39 +100,50 @@ pub(crate) fn solve(
 ) -> Result<Ending> {
     let tolerance = context.tolerance;
     let scales = Scales::new(problem, &system.diagonal());
-    let (mut reach, mut longest) = (FIRST_REACH, LONGEST_REACH);
-    let (mut patience, mut refuted) = (Patience::new(), Patience::new());
+    let (mut step_size, mut greatest) = (FIRST_STEP_SIZE, GREATEST_STEP_SIZE);
+    let (mut best, mut least_error) = (point.clone(), f64::INFINITY);
+    let (mut refuted, mut idle_rounds) = (Patience::new(), IDLE_ROUNDS);
     loop {
         let gradient = gradient_at(system, problem, point);
         let mut reduced = point.reduced(problem, &gradient);
-        let mut residual = point.residual(problem, &reduced, tolerance);
+        let mut residual = point.residual(problem, &reduced);
         if residual.is_within(tolerance) {
             return Ok((Status::Converged, gradient));
         }
-        refuted.record(residual.relative_to(tolerance), 1.0);
+        let error = residual.relative_to(tolerance);
+        if error < least_error {
+            (best, least_error) = (point.clone(), error);
+        }
+        refuted.record(error, 1.0);
         if refuted.spent >= REFUTATIONS {
-            return Ok((Status::Stalled, gradient));
+            *point = best;
+            return Ok((Status::Stalled, gradient_at(system, problem, point)));
+        }
+        if refuted.spent > 0.0 {
+            // Long steps amplify rounding errors. Those lie in the stiff directions, which short
+            // steps mend in a few rounds.
+            greatest = (step_size / BACKTRACKING).max(FIRST_STEP_SIZE);
+            (step_size, idle_rounds) = (greatest, IDLE_ROUNDS / 10.0);
         }
         system.restart(&point.x);
 
-        // The rounds track the gradient at `w`. Only a fresh one, at `x`, can confirm them.
+        let mut patience = Patience::new();
         while !residual.is_within(tolerance) {
-            let error = residual.relative_to(tolerance);
-            patience.record(error, 1.0);
-            if patience.spent > IDLE_ROUNDS || !error.is_finite() {
-                return Ok((Status::Stalled, gradient_at(system, problem, point)));
+            patience.record(residual.relative_to(tolerance), 1.0);
+            if patience.spent > idle_rounds || !residual.stationarity.is_finite() {
+                break;
             }
             let before = point.clone();
-            let round = Round { problem, scales: &scales, reach, centre: &before };
-            let outcome = round.solve(system, point, &mut reduced, context)?;
-            match outcome {
+            let round = Round { problem, scales: &scales, step_size, centre: &before };
+            match round.solve(system, point, &mut reduced, context)? {
                 Outcome::Solved { steps } => {
-                    reach = longest.min(reach * (EASY_ROUND / steps as f64).clamp(1.0, 10.0))
+                    let growth = (EASY_ROUND / steps as f64).clamp(1.0, 10.0);
+                    step_size = greatest.min(step_size * growth);
                 }
-                Outcome::TooSlow => reach /= 10.0,
-                Outcome::Singular => (reach, longest) = (reach / 10.0, reach / 10.0),
+                Outcome::TooSlow => step_size /= 10.0,
+                Outcome::Singular => (step_size, greatest) = (step_size / 10.0, step_size / 10.0),
             }
-            residual = point.residual(problem, &reduced, tolerance);
+            residual = point.residual(problem, &reduced);
             if let Some(status) =
                 certificate::find(system, problem, &scales, &before, point, residual)
             {

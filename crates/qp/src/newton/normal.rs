@@ -5,7 +5,7 @@ use tutelage_core::Dense;
 use tutelage_linalg::{add_lower, axpy, dot, grain, sum_terms, view, view_mut};
 
 use super::Linearisation;
-use crate::iterate::lifted_cholesky;
+use crate::iterate::jittered_cholesky;
 use crate::{Factor, Problem};
 
 /// Rows of `G` that are multiplied together.
@@ -14,7 +14,7 @@ const MOST_ITERATIONS: usize = 500;
 /// The share of the residual at which conjugate gradients stop.
 const REMAINDER: f64 = 0.01;
 
-/// The upper triangle of `G_J' S G_J` at a reach of 1, kept up to date as `J` changes.
+/// The upper triangle of `G_J' S G_J` at a step size of 1, kept up to date as `J` changes.
 pub(super) struct NormalMatrix {
     matrix: Dense<'static, f64>,
     is_member: Vec<bool>,
@@ -44,12 +44,12 @@ impl NormalMatrix {
         mut right: Vec<f64>,
     ) -> Option<Vec<f64>> {
         self.update(factor, at);
-        let mut matrix = self.matrix.map(|value| at.reach * value);
-        lifts(factor, at)
+        let mut matrix = self.matrix.map(|value| at.step_size * value);
+        regulariser(factor, at)
             .into_iter()
             .enumerate()
-            .for_each(|(i, lift)| matrix.row_mut(i)[i] += lift);
-        lifted_cholesky(matrix)?.solve(&mut right);
+            .for_each(|(i, extra)| matrix.row_mut(i)[i] += extra);
+        jittered_cholesky(matrix)?.solve(&mut right);
         Some(right)
     }
 
@@ -93,12 +93,12 @@ impl NormalMatrix {
     }
 }
 
-/// Solves roughly, by conjugate gradients, in time and memory that follow the factor's non-zeros.
+/// Solves approximately, by conjugate gradients, in time and memory that follow the factor's non-zeros.
 pub(super) fn iterate(factor: &dyn Factor, at: &Linearisation, mut residual: Vec<f64>) -> Vec<f64> {
-    let (rank, width, lifts) = (factor.rank(), residual.len(), lifts(factor, at));
+    let (rank, width, regulariser) = (factor.rank(), residual.len(), regulariser(factor, at));
     let over_free = |add: &(dyn Fn(usize, f64, &mut [f64]) + Sync)| {
         sum_terms(at.free.len(), width, 2 * factor.row_cost(), |j, sum| {
-            add(at.free[j], at.reach * at.scales.steps[at.free[j]], sum);
+            add(at.free[j], at.step_size * at.scales.steps[at.free[j]], sum);
         })
     };
     let mut diagonal = over_free(&|i, step, sum| {
@@ -106,7 +106,7 @@ pub(super) fn iterate(factor: &dyn Factor, at: &Linearisation, mut residual: Vec
         let rows = sum[rank..].iter_mut().zip(&at.problem.equalities);
         rows.for_each(|(sum, row)| *sum += step * row[i] * row[i]);
     });
-    axpy(&mut diagonal, 1.0, &lifts);
+    axpy(&mut diagonal, 1.0, &regulariser);
     let scaled =
         |values: &[f64]| values.iter().zip(&diagonal).map(|(v, d)| v / d).collect::<Vec<_>>();
 
@@ -123,7 +123,11 @@ pub(super) fn iterate(factor: &dyn Factor, at: &Linearisation, mut residual: Vec
                 factor.dot(i, &direction[..rank]) + rows.map(|(d, row)| d * row[i]).sum::<f64>();
             add_row(factor, at.problem, i, step * along, sum);
         });
-        product.iter_mut().zip(&direction).zip(&lifts).for_each(|((p, d), lift)| *p += lift * d);
+        product
+            .iter_mut()
+            .zip(&direction)
+            .zip(&regulariser)
+            .for_each(|((p, d), extra)| *p += extra * d);
         let length = energy / dot(&direction, &product);
         axpy(&mut solution, length, &direction);
         axpy(&mut residual, -length, &product);
@@ -136,8 +140,8 @@ pub(super) fn iterate(factor: &dyn Factor, at: &Linearisation, mut residual: Vec
 }
 
 /// `diag(1, 1/R)`.
-fn lifts(factor: &dyn Factor, at: &Linearisation) -> Vec<f64> {
-    let equalities = at.scales.penalties.iter().map(|penalty| (at.reach * penalty).recip());
+fn regulariser(factor: &dyn Factor, at: &Linearisation) -> Vec<f64> {
+    let equalities = at.scales.penalties.iter().map(|penalty| (at.step_size * penalty).recip());
     std::iter::repeat_n(1.0, factor.rank()).chain(equalities).collect()
 }
 

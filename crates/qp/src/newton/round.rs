@@ -8,13 +8,13 @@ use crate::Problem;
 use crate::iterate::Iterate;
 use crate::solver::Context;
 
-/// Steps after which a round with a shorter reach is the better bet.
+/// Steps after which a round with a smaller step size is the better bet.
 const MOST_STEPS: usize = 60;
 
 pub(super) struct Round<'a> {
     pub(super) problem: &'a Problem,
     pub(super) scales: &'a Scales,
-    pub(super) reach: f64,
+    pub(super) step_size: f64,
     /// `(x̄, λ̄)`.
     pub(super) centre: &'a Iterate,
 }
@@ -35,7 +35,7 @@ impl Round<'_> {
         reduced: &mut [f64],
         context: &mut Context,
     ) -> Result<Outcome> {
-        let Self { problem, scales, reach, centre } = *self;
+        let Self { problem, scales, step_size, centre } = *self;
         let size = problem.size();
         let (mut unclipped, mut x) = (vec![0.0; size], vec![0.0; size]);
         let (mut free, mut is_exact) = (Vec::new(), false);
@@ -44,7 +44,7 @@ impl Round<'_> {
             let (mut travel, mut has_crossed) = (0.0, false);
             let were_free = std::mem::take(&mut free);
             for i in 0..size {
-                let step = reach * scales.steps[i];
+                let step = step_size * scales.steps[i];
                 unclipped[i] = centre.x[i] - step * reduced[i];
                 let clipped = problem.clip(i, unclipped[i]);
                 if problem.is_free(i, clipped) {
@@ -55,10 +55,10 @@ impl Round<'_> {
                 x[i] = clipped;
                 travel += (clipped - centre.x[i]).powi(2) / step;
             }
-            let (mut imbalance, mut gap) = (problem.excess(&x), system.mismatch(&x));
+            let (mut imbalance, mut gap) = (problem.excess(&x), system.mismatch(&x, &free));
             for (k, imbalance) in imbalance.iter_mut().enumerate() {
                 let (penalty, moved) =
-                    (reach * scales.penalties[k], point.multipliers[k] - centre.multipliers[k]);
+                    (step_size * scales.penalties[k], point.multipliers[k] - centre.multipliers[k]);
                 *imbalance -= moved / penalty;
                 gap += penalty * imbalance.powi(2);
                 travel += moved * moved / penalty;
@@ -74,7 +74,7 @@ impl Round<'_> {
             let at = Linearisation {
                 problem,
                 scales,
-                reach,
+                step_size,
                 free: &free,
                 imbalance: &imbalance,
                 monitor: context.monitor,
@@ -83,7 +83,7 @@ impl Round<'_> {
             let slope = direction.slope - dot(&imbalance, &direction.multipliers);
             let changes = direction.multipliers.iter().zip(&scales.penalties);
             let curvature =
-                direction.curvature + changes.map(|(d, p)| d * d / (reach * p)).sum::<f64>();
+                direction.curvature + changes.map(|(d, p)| d * d / (step_size * p)).sum::<f64>();
             let change = problem.plus_equalities(direction.product, &direction.multipliers);
             if !(slope + curvature).is_finite() {
                 return Ok(Outcome::Singular);
@@ -146,7 +146,7 @@ impl Round<'_> {
                     let [u, x, g, l, h, s] = [unclipped, x, change, lower, upper, steps]
                         .map(|all| &all[start..][..count]);
                     for i in 0..count {
-                        let speed = self.reach * s[i] * g[i];
+                        let speed = self.step_size * s[i] * g[i];
                         let moved = u[i] - length * speed;
                         rise[i] += g[i] * (x[i] - moved.max(l[i]).min(h[i]));
                         bend[i] += if (l[i] < moved) & (moved < h[i]) { speed * g[i] } else { 0.0 };

@@ -1,7 +1,7 @@
 //! Units for the variables and the equalities, in which one step length suits them all.
 
 use crate::Problem;
-use crate::iterate::{geometric_mean, natural_penalties};
+use crate::iterate::{natural_penalties, typical_curvature};
 use crate::problem::largest;
 
 /// Rounds of equilibration. Each halves the logarithm of the imbalance.
@@ -18,7 +18,7 @@ pub(super) struct Scales {
 impl Scales {
     /// Ruiz's method, on the diagonal alone: it bounds the rest of a semidefinite matrix.
     pub(super) fn new(problem: &Problem, diagonal: &[f64]) -> Self {
-        let typical = geometric_mean(diagonal.iter().copied()).unwrap_or(1.0);
+        let typical = typical_curvature(problem, diagonal);
         let (mut penalties, mut steps) = (natural_penalties(problem, diagonal), Vec::new());
         for _ in 0..ROUNDS {
             let mut stiffness = diagonal.to_vec();

@@ -48,7 +48,7 @@ fn a_wide_sparse_factor_is_finished_without_a_matrix() {
 }
 
 #[test]
-fn leaps_over_many_free_variables_keep_the_gradient_true() {
+fn extrapolations_over_many_free_variables_keep_the_gradient_true() {
     let case = Case::new(8, 1000, 1200, 1);
     let solution = Solver::default().tolerance(1e-8).solve(&mut case.dense(), &case.problem());
     case.assert_optimal(&solution.unwrap(), 1e-8);

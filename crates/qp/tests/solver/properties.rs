@@ -51,6 +51,31 @@ proptest! {
     }
 
     #[test]
+    fn condition_numbers_up_to_a_billion_are_solved(
+        (seed, size, count) in (any::<u64>(), 2..50_usize, 0..7_usize),
+        digits in 3.0..9.0_f64,
+        is_free in any::<bool>(),
+    ) {
+        let case = Case::new(seed, size, size, count.min(size / 3)).with_condition(digits);
+        let case = if is_free { case.without_bounds() } else { case };
+        for mut hessian in hessians(&case) {
+            let solution = Solver::default().tolerance(1e-5).solve(&mut *hessian, &case.problem())?;
+            case.assert_optimal(&solution, 1e-5);
+        }
+    }
+
+    #[test]
+    fn the_scale_of_the_objective_changes_nothing(case in cases(), power in -20.0..20.0_f64) {
+        let scale = 10_f64.powf(power);
+        let scaled = case.times(scale);
+        for mut hessian in hessians(&scaled) {
+            let solution = Solver::default().solve(&mut *hessian, &scaled.problem())?;
+            prop_assert_eq!(solution.status, Status::Converged);
+            prop_assert!(is_near(solution.objective / scale, case.optimum()));
+        }
+    }
+
+    #[test]
     fn any_warm_start_reaches_the_optimum(
         case in cases(),
         start in prop::collection::vec(-100.0..100.0_f64, 40),

@@ -50,6 +50,37 @@ impl Case {
         Self { factor, linear, lower, upper, equalities, totals }
     }
 
+    /// The same problem with a positive definite Hessian, whose eigenvalues fall evenly from 1 by
+    /// so many `digits`. The factor must be square. Its slopes lead far along the flat directions.
+    pub(crate) fn with_condition(mut self, digits: f64) -> Self {
+        let size = self.linear.len();
+        let mut basis: Vec<Vec<f64>> = Vec::new();
+        for mut column in (0..size).map(|k| self.factor.column(k)) {
+            for earlier in basis.iter().chain(&basis) {
+                let share = dot(&column, earlier);
+                column.iter_mut().zip(earlier).for_each(|(value, e)| *value -= share * e);
+            }
+            let length = dot(&column, &column).sqrt();
+            basis.push(column.iter().map(|value| value / length).collect());
+        }
+        let root = |k: usize| 10_f64.powf(-digits / 2.0 * k as f64 / (size - 1) as f64);
+        self.factor = Dense::from_fn(size, size, |i, k| basis[k][i] * root(k));
+        self
+    }
+
+    /// The same problem with no bounds.
+    pub(crate) fn without_bounds(mut self) -> Self {
+        self.lower.fill(f64::NEG_INFINITY);
+        self.upper.fill(f64::INFINITY);
+        self
+    }
+
+    /// The same problem, with its objective multiplied by `scale`.
+    pub(crate) fn times(&self, scale: f64) -> Self {
+        let linear = self.linear.iter().map(|slope| slope * scale).collect();
+        Self { factor: self.factor.map(|value| value * scale.sqrt()), linear, ..self.clone() }
+    }
+
     /// The same problem, in which variable `i` is `units[i]` times as large.
     pub(crate) fn in_units(&self, units: &[f64]) -> Self {
         let Self { factor, equalities: a, .. } = self;

@@ -215,7 +215,8 @@ impl<'a> Dual<'a> {
     }
 
     fn solve_to(&mut self, problem: &Problem, tolerance: f64) -> Result<Solution> {
-        let solver = self.solver.clone().tolerance(tolerance - self.noise.min(tolerance / 2.0));
+        let solver =
+            self.solver.clone().absolute_tolerance(tolerance - self.noise.min(tolerance / 2.0));
         solver.solve_from(&mut self.hessian, problem, &self.point.x, &self.point.multipliers)
     }
 

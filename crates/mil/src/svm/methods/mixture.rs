@@ -100,7 +100,8 @@ impl Mixture {
         let problem = Problem::new(gradient.iter().map(|slope| mean - slope).collect())?
             .bounds(shares.iter().map(|share| -share).collect(), vec![f64::INFINITY; count])?
             .equality(vec![1.0; count], 0.0)?;
-        let solver = Solver::default().tolerance((1e-3 * self.point.gap()).max(f64::MIN_POSITIVE));
+        let solver =
+            Solver::default().absolute_tolerance((1e-3 * self.point.gap()).max(f64::MIN_POSITIVE));
         let step = solver.solve(&mut DenseHessian::new(self.curvature.clone())?, &problem)?;
         let moved: Vec<_> = shares.iter().zip(&step.x).map(|(share, step)| share + step).collect();
         let total: f64 = moved.iter().sum();
