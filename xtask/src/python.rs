@@ -1,6 +1,7 @@
 //! The Python package's tests and lints, in a virtual environment of their own.
 
 use std::env;
+use std::env::consts::EXE_EXTENSION;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -21,9 +22,11 @@ impl<'a> Environment<'a> {
     pub(crate) fn new(sh: &'a Shell) -> Result<Self> {
         let programs = env::current_exe()?.with_file_name("");
         let folder = programs.with_file_name("python");
-        cmd!(sh, "python3 -m venv {folder}").run()?;
+        let (python, scripts) =
+            if cfg!(windows) { ("python", "Scripts") } else { ("python3", "bin") };
+        cmd!(sh, "{python} -m venv {folder}").run()?;
 
-        let (scripts, inherited) = (folder.join("bin"), env::var_os("PATH").unwrap_or_default());
+        let (scripts, inherited) = (folder.join(scripts), env::var_os("PATH").unwrap_or_default());
         let folders = [scripts.clone(), programs].into_iter().chain(env::split_paths(&inherited));
         let environment = Self { sh, scripts, search_path: env::join_paths(folders)? };
         environment.install(&root().join("crates/python/requirements-dev.txt"))?;
@@ -31,7 +34,9 @@ impl<'a> Environment<'a> {
     }
 
     pub(crate) fn command(&self, tool: &str) -> Cmd<'a> {
-        self.sh.cmd(self.scripts.join(tool)).env("PATH", &self.search_path)
+        self.sh
+            .cmd(self.scripts.join(tool).with_extension(EXE_EXTENSION))
+            .env("PATH", &self.search_path)
     }
 
     pub(crate) fn install(&self, requirements: &Path) -> Result<()> {
