@@ -1,7 +1,9 @@
 //! From the libraries' errors to Python's exceptions, with the command line's messages.
 
+use std::io;
+
 use pyo3::PyErr;
-use pyo3::exceptions::{PyOSError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use tutelage_core::Error;
 
 pub(crate) type Outcome<T> = Result<T, Failure>;
@@ -25,11 +27,14 @@ impl From<Error> for Failure {
 
 impl From<tutelage_io::Error> for Failure {
     fn from(error: tutelage_io::Error) -> Self {
-        let raise = match error {
-            tutelage_io::Error::Output { .. } => PyOSError::new_err,
-            _ => PyValueError::new_err,
-        };
-        Self(raise(error.to_string()))
+        use tutelage_io::Error::{Output, Unopened};
+        Self(match &error {
+            // The kind chooses among `FileNotFoundError` and the other subclasses of `OSError`.
+            Unopened { cause, .. } | Output { cause, .. } => {
+                io::Error::new(cause.kind(), error.to_string()).into()
+            }
+            _ => PyValueError::new_err(error.to_string()),
+        })
     }
 }
 

@@ -7,10 +7,10 @@ use tutelage_pipeline::{Privileged, TrainingData, Validation, Weights};
 
 use crate::matrix::{Matrix, to_vec};
 
-/// The one spelling of a label, under which a model knows it.
+/// What all spellings of one label have in common.
 #[pyfunction]
-pub(crate) fn canonical_label(text: &str) -> String {
-    tutelage_core::canonical_label(text)
+pub(crate) fn label_key(text: &str) -> String {
+    tutelage_core::label_key(text)
 }
 
 /// `_labels.Encoded`.
@@ -18,6 +18,7 @@ pub(crate) fn canonical_label(text: &str) -> String {
 pub(crate) struct Encoded<'py> {
     names: Vec<String>,
     members: Members<'py>,
+    are_positions: bool,
 }
 
 #[derive(FromPyObject)]
@@ -31,6 +32,9 @@ impl Encoded<'_> {
         match &self.members {
             Members::Positions(positions) => {
                 Labels::new(positions.as_array().iter().map(|&at| &self.names[at as usize]))
+            }
+            Members::Indicators(matrix) if self.are_positions => {
+                Labels::from_nameless_indicators(&matrix.features()?)
             }
             Members::Indicators(matrix) => {
                 Labels::from_indicators(&self.names, &matrix.features()?)
@@ -48,6 +52,7 @@ pub(crate) struct TrainingSet<'py> {
     captions: Option<Vec<String>>,
     target: Option<Matrix<'py>>,
     bags: Option<Vec<String>>,
+    groups: Option<Vec<String>>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
     is_balanced: bool,
     validation: Option<(Matrix<'py>, Encoded<'py>, Option<Vec<String>>)>,
@@ -69,6 +74,7 @@ impl TrainingSet<'_> {
                 .or(self.captions.clone().map(Privileged::Text)),
             target: self.target.as_ref().map(Matrix::table).transpose()?,
             bags: self.bags.as_ref().map(Bags::new),
+            groups: self.groups.as_ref().map(Bags::new),
             weights: weights.map(Weights::Rows).or(self.is_balanced.then_some(Weights::Balanced)),
             validation: validation.transpose()?,
         })

@@ -1,4 +1,7 @@
 //! Running a job without the GIL, on a bounded number of threads, until it ends or Ctrl-C.
+//!
+//! Every call that may use rayon must be a job. Otherwise it would run on the global pool, which a
+//! forked process inherits without its threads, and so hang there.
 
 use std::cell::RefCell;
 use std::rc::Rc;

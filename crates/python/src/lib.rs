@@ -23,7 +23,7 @@ mod _native {
         classifier::{compare, hits, predict, train},
         dictionary::{encode, predict_views, train_dictionary, update},
         example::{venues, web_search},
-        inputs::canonical_label,
+        inputs::label_key,
         model::{Model, load},
         numerics::{kernel_mean_matching, mmd, solve_qp},
     };

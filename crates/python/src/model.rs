@@ -10,6 +10,7 @@ use tutelage_pipeline::dictionary::Dictionary;
 use tutelage_pipeline::{Classifier, Columns, Model as Kind, SavedModel};
 
 use crate::failure::Outcome;
+use crate::job::run;
 
 /// A view's name, its number of columns, and their names.
 type Shape<'a> = (&'a str, usize, Option<&'a [String]>);
@@ -25,22 +26,23 @@ impl From<Kind> for Model {
 
 #[pyfunction]
 pub(crate) fn load(py: Python, path: PathBuf) -> Outcome<Model> {
-    Ok(Model(py.detach(|| SavedModel::load(&path))?))
+    Ok(Model(run(py, 1, |_| Ok(SavedModel::load(&path)))??))
 }
 
 #[pymethods]
 impl Model {
     #[new]
-    fn from_bytes(bytes: &[u8]) -> Outcome<Self> {
-        Ok(Self(SavedModel::from_bytes(bytes)?))
+    fn from_bytes(py: Python, bytes: &[u8]) -> Outcome<Self> {
+        Ok(Self(run(py, 1, |_| Ok(SavedModel::from_bytes(bytes)))??))
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (Vec<u8>,))> {
-        Ok((py.get_type::<Self>(), (self.0.to_bytes()?,)))
+    fn __reduce__<'py>(&self, py: Python<'py>) -> Outcome<(Bound<'py, PyType>, (Vec<u8>,))> {
+        let bytes = run(py, 1, |_| Ok(self.0.to_bytes()))?.map_err(PyErr::from)?;
+        Ok((py.get_type::<Self>(), (bytes,)))
     }
 
     fn save(&self, py: Python, path: PathBuf) -> Outcome<()> {
-        Ok(py.detach(|| self.0.save(&path))?)
+        Ok(run(py, 1, |_| Ok(self.0.save(&path)))??)
     }
 
     fn classifier_summary<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyAny>> {

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.metrics import get_scorer
 from sklearn.svm import SVC
 
 from tutelage import MilClassifier, compare
@@ -77,6 +78,17 @@ def test_a_frames_columns_are_matched_by_name(web):
         model.predict(frame.drop(columns="c"))
 
 
+def test_a_frames_further_columns_may_hold_text(web):
+    frame, target = (pd.DataFrame(X, columns=list("abcdefgh")) for X in (web.features, web.target))
+
+    def scores(extend):
+        validation = extend(target), web.queries
+        model = svm().fit(frame, web.queries, target=extend(target), validation=validation)
+        return model.decision_function(extend(frame))
+
+    assert_array_equal(scores(lambda X: X.assign(video="clip")), scores(lambda X: X))
+
+
 @pytest.mark.parametrize("store", [list, np.array, pd.Series, pd.DataFrame])
 def test_captions_are_a_privileged_view(web, store):
     def fit(captions):
@@ -99,11 +111,14 @@ def test_two_labels_keep_their_type_and_scikit_learns_order(pair, positive):
     assert_array_equal(model.classes_[model.predict_proba(X).argmax(axis=1)], y)
 
 
-def test_one_label_against_the_rest(web):
-    model = svm(positive="parade").fit(web.features, web.truth)
-    assert list(model.classes_) == ["other", "parade"]
-    is_right = (model.predict(web.features) == "parade") == (web.truth == "parade")
+@pytest.mark.parametrize("label", ["parade", "birthday"])
+def test_one_label_against_the_rest(web, label):
+    model = svm(positive=label).fit(web.features, web.truth)
+    assert list(model.classes_) == sorted(["other", label])
+    is_right = (model.predict(web.features) == label) == (web.truth == label)
     assert model.score(web.features, web.truth) == is_right.mean()
+    truth = np.where(web.truth == label, label, "other")
+    assert get_scorer("roc_auc")(model, web.features, truth) > 0.9
 
 
 def test_the_background_has_a_column(web):
@@ -121,15 +136,6 @@ def test_several_labels_a_row(web):
     assert (predicted == Y).mean() > 0.95
     assert_array_equal(model.decision_function(web.features) > 0, predicted)
     assert model.score(web.features, Y) == (predicted == Y).all(axis=1).mean()
-
-
-def test_bags_are_predicted_and_scored_as_a_whole(web):
-    bags = -(np.arange(len(web.queries)) // 5)
-    model = MilClassifier(method="smil").fit(web.features, web.queries, bags=bags)
-    is_right = model.predict(web.features, bags=bags) == web.queries[::5]
-    assert model.score(web.features, web.queries, bags=bags) == is_right.mean()
-    weighted = model.score(web.features, web.queries, -bags, bags=bags)
-    assert weighted == pytest.approx(np.average(is_right, weights=-bags[::5]))
 
 
 def test_validation_rows_replace_the_folds(web):

@@ -55,6 +55,16 @@ def test_integer_labels_are_loaded_as_integers(web, tmp_path):
     assert_array_equal(MilClassifier.load(tmp_path / "model").classes_, [-1, 4, 9], strict=True)
 
 
+def test_a_missing_file_or_folder_is_not_found(web, tmp_path):
+    for estimator in MilClassifier, TreeDictionaryClassifier:
+        with pytest.raises(FileNotFoundError, match="absent"):
+            estimator.load(tmp_path / "absent")
+    with pytest.raises(FileNotFoundError, match="absent"):
+        TreeDictionaryClassifier(tree=tmp_path / "absent").fit(web.features, web.queries)
+    with pytest.raises(FileNotFoundError, match="absent"):
+        MilClassifier(method="svm").fit(web.features, web.queries).save(tmp_path / "absent/model")
+
+
 def test_a_damaged_file_is_refused(web, tmp_path):
     path = tmp_path / "model"
     MilClassifier(method="svm").fit(web.features, web.queries).save(path)

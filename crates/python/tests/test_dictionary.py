@@ -7,6 +7,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import (
+    check_transformer_get_feature_names_out,
+    check_transformer_get_feature_names_out_pandas,
+)
 
 from tutelage import TreeDictionaryClassifier
 
@@ -111,3 +115,21 @@ def test_bad_input_is_a_value_error(venues, joined, model):
         model.predict([venues.views["visual"]])
     with pytest.raises(ValueError, match="smell"):
         model.predict({"smell": joined})
+
+
+def test_a_frames_further_columns_may_hold_text(venues):
+    frames = {name: pd.DataFrame(rows).add_prefix(name) for name, rows in venues.views.items()}
+    model = TreeDictionaryClassifier(atoms=8).fit(frames, venues.labels)
+    expected = model.predict_proba(frames)
+    extended = {name: frame.assign(video="clip") for name, frame in frames.items()}
+    joined = pd.concat(frames.values(), axis=1).assign(video="clip")
+    for X in extended, joined:
+        assert_array_equal(model.predict_proba(X), expected)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [check_transformer_get_feature_names_out, check_transformer_get_feature_names_out_pandas],
+)
+def test_the_names_of_the_input_features_are_checked(check):
+    check("TreeDictionaryClassifier", TreeDictionaryClassifier(atoms=4))

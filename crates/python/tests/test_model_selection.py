@@ -11,9 +11,10 @@ import pytest
 import sklearn
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
-from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold, cross_validate
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import GridSearchCV, ShuffleSplit, StratifiedGroupKFold, cross_validate
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from tutelage import MilClassifier, Target
@@ -65,6 +66,46 @@ def test_a_bare_target_is_never_cut(web, is_routed):
         assert first_fold(web.target[1:]) == first_fold(Target(web.target[1:]))
         with pytest.raises(ValueError, match=r"pass target=tutelage\.Target"):
             first_fold(web.target)
+
+
+def test_groups_reach_the_search_within_each_fold():
+    # Each recording's rows are alike and share a label, which nothing else predicts.
+    rng, groups = np.random.default_rng(0), np.arange(360) // 6
+    X, y = rng.normal(size=(60, 10))[groups] + 0.3 * rng.normal(size=(360, 10)), groups % 2
+
+    def best_score(model):
+        return max(trial["score"] for trial in model.report_["search"]["trials"])
+
+    options = {"params": {"groups": groups}, "return_estimator": True}
+    folds = cross_validate(MilClassifier(), X, y, cv=StratifiedGroupKFold(2), **options)
+    assert max(map(best_score, folds["estimator"])) < 0.8
+    assert best_score(MilClassifier().fit(X, y)) > 0.9
+
+
+def test_no_rows_skip_a_pipelines_steps(web):
+    X, y, test = web.features, web.queries, (web.test_features, web.test_labels)
+    apart = {"X_val": test[0], "y_val": test[1]}
+    for inputs in {"target": Target(web.target)}, {"validation": test}, apart:
+        with pytest.raises(ValueError, match="transform_input"):
+            make_pipeline(StandardScaler(), smil()).fit(X, y, **inputs)
+        make_pipeline("passthrough", smil()).fit(X, y, **inputs)
+
+    pipeline = make_pipeline(StandardScaler(), smil(), transform_input=["X_val"]).fit(X, y, **apart)
+    scale = StandardScaler().fit(X).transform
+    expected = smil().fit(scale(X), y, validation=(scale(test[0]), test[1]))
+    assert pipeline[-1].report_ == expected.report_
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_folds_cut_a_precomputed_privileged_kernel_both_ways(web, is_nested):
+    X, y, kernel = web.features, web.queries, rbf_kernel(web.privileged)
+    model = smil().set_params(privileged_kernel="precomputed", c=1, gamma=0.1)
+    searched = GridSearchCV(model, {"c": [1]}, cv=2, error_score="raise") if is_nested else model
+    options = {"return_estimator": True, "return_indices": True, "params": {"privileged": kernel}}
+    folds = cross_validate(searched, X, y, cv=ShuffleSplit(1, random_state=0), **options)
+    train, fitted = folds["indices"]["train"][0], folds["estimator"][0]
+    expected = model.fit(X[train], y[train], privileged=kernel[np.ix_(train, train)])
+    assert (fitted.best_estimator_ if is_nested else fitted).report_ == expected.report_
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from sklearn.metrics.pairwise import pairwise_kernels
 
@@ -50,6 +50,25 @@ def test_a_qp_has_scipys_solution():
     assert_allclose(
         H @ solution.x + c + solution.multipliers @ A, solution.bound_multipliers, atol=1e-8
     )
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1e-6, 1, 1e12])
+def test_the_scale_of_the_objective_changes_nothing(scale):
+    c = scale * np.array([-0.9, -0.5, 0.2])
+    solution = solve_qp(scale * np.eye(3), c, A=[[1, 1, 1]], b=[1], lower=0)
+    assert solution.status == "converged"
+    assert_allclose(solution.x, [0.7, 0.3, 0], atol=1e-5)
+
+
+def test_a_warm_start_decides_among_equal_optima():
+    def solve(start):
+        return solve_qp(np.ones((2, 2)), [-1, -1], start=start)
+
+    first = solve([5, -4])
+    assert_array_equal(first.x, [5, -4])
+    assert_array_equal(solve(first).x, first.x)
+    with pytest.raises(ValueError, match="variables of the warm start: found 1, expected 2"):
+        solve([1])
 
 
 def test_how_a_solve_ended_is_a_status():

@@ -1,6 +1,7 @@
 """The GIL, Ctrl-C, threads and forks."""
 
 import multiprocessing
+import pickle
 import signal
 import threading
 
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tutelage import MilClassifier, TreeDictionaryClassifier, _native
+from tutelage import MilClassifier, TreeDictionaryClassifier, _native, kernel_mean_matching, mmd
 from tutelage._inputs import count_threads
 
 
@@ -53,3 +54,25 @@ def test_a_forked_process_can_fit(web):
     expected = scores(web, 2)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert_array_equal(pool.apply_async(scores, (web, 2)).get(timeout=60), expected)
+
+
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_no_call_hangs_in_a_forked_process(tmp_path):
+    # Smaller matrices would not be split among threads.
+    rng = np.random.default_rng(0)
+    X, y, path = rng.normal(size=(600, 2000)), rng.integers(2, size=600), tmp_path / "model"
+    model = MilClassifier(method="svm", preset="paper").fit(X, y)
+
+    def work():
+        model.save(path)
+        pickle.loads(pickle.dumps(MilClassifier.load(path)))
+        mmd(X, X[:9])
+        kernel_mean_matching(X, X[:9])
+
+    work()
+    child = multiprocessing.get_context("fork").Process(target=work)
+    child.start()
+    child.join(120)
+    status = child.exitcode
+    child.kill()
+    assert status == 0

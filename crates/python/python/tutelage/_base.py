@@ -1,5 +1,6 @@
 """What both estimators share: a native model, its classes and its file."""
 
+import inspect
 from collections.abc import Callable
 from os import PathLike
 from typing import Any, Self, TypeVar
@@ -10,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
-from . import _native
+from . import _callers, _native
 from ._inputs import MatrixLike, count_threads
 from ._labels import Classes
 from ._views import Layout
@@ -41,6 +42,32 @@ class NativeClassifier(ClassifierMixin, BaseEstimator):
         estimator, model = cls(), _native.load(path)
         estimator._adopt(model, cls._saved_classes(model))
         return estimator
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickle lacks the parameters that were added after it was made.
+        parameters = inspect.signature(type(self)).parameters.items()
+        defaults = {name: p.default for name, p in parameters if p.default is not p.empty}
+        super().__setstate__(defaults | state)
+
+    def __sklearn_clone__(self) -> Any:
+        # A meta-estimator makes its copies before it hands them to workers, which cannot see it.
+        renumbering = _callers.renumbering() if self._names_labels() else None
+        if renumbering and renumbering.is_parallel:
+            raise ValueError(
+                f"{renumbering.caller} numbers the labels from 0, so its workers cannot tell which "
+                f"ones the parameters of {type(self).__name__} name; give it n_jobs=1, or number "
+                "the labels from 0 yourself"
+            )
+        return super().__sklearn_clone__()
+
+    def _names_labels(self) -> bool:
+        """Whether a parameter refers to labels, and so depends on how they are written."""
+        raise NotImplementedError
+
+    def _original_labels(self, *, are_needed: bool = False) -> NDArray[Any] | None:
+        """The labels that a meta-estimator has numbered from 0, if that matters."""
+        renumbering = _callers.renumbering() if are_needed or self._names_labels() else None
+        return renumbering.labels if renumbering else None
 
     @staticmethod
     def _saved_classes(model: _native.Model) -> Classes:

@@ -91,10 +91,11 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
         """Learn the dictionaries and the classifier from scratch."""
         layout = None if are_several(X) else Layout.of_matrix(X, self.views)
         views, labels = listed(X) if layout is None else layout.cut(X), encode(y)
+        labels = labels.standing_for(self._original_labels())
         tree = [json.dumps(self.tree)] if isinstance(self.tree, Mapping) else self.tree
         job = partial(_native.train_dictionary, views, labels, tree, self._settings())
         model, self.report_ = self._call(job, X)
-        self._adopt(model, Classes(labels.classes), layout)
+        self._adopt(model, Classes(labels.classes, labels.names), layout)
         return self
 
     def partial_fit(self, X: Views, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
@@ -130,8 +131,12 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
         return self._call(job, X, self.n_features_in_)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
-        """The names of the codes' columns: the view's, and the atom's number from 1."""
+        """The names of the codes' columns: the view's, and the atom's number from 1.
+
+        `input_features` must be the columns that were fitted, if given.
+        """
         model = self._fitted()
+        self._check_input_features(input_features)
         atoms = range(1, model.atoms() + 1)
         return np.array([f"{name}_{atom}" for name, *_ in model.views() for atom in atoms], object)
 
@@ -141,7 +146,22 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
 
     def _views(self, X: Views) -> list[tuple[str, Matrix]]:
         """The views in `X`, under the fitted model's names."""
-        return listed(X, list(self._layout.ranges)) if are_several(X) else self._layout.cut(X)
+        return listed(X, self._model) if are_several(X) else self._layout.cut(X)
+
+    def _names_labels(self) -> bool:
+        return self.tree is not None
+
+    def _check_input_features(self, input_features: ArrayLike | None) -> None:
+        if input_features is None:
+            return
+        given = np.asarray(input_features, object).tolist()
+        if self._layout.names not in (None, given):
+            raise ValueError("input_features is not equal to feature_names_in_")
+        if len(given) != self.n_features_in_:
+            raise ValueError(
+                "input_features should have length equal to the number of features "
+                f"({self.n_features_in_}), not {len(given)}"
+            )
 
     @staticmethod
     def _saved_classes(model: _native.Model) -> Classes:

@@ -1,6 +1,7 @@
 """Users' arrays in the forms that the native module reads. It is there that values are checked."""
 
 import os
+from collections.abc import Collection
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -32,8 +33,12 @@ class Matrix(NamedTuple):
     names: list[str] | None
 
 
-def as_matrix(rows: MatrixLike) -> Matrix:
-    """Wrap `rows`, with no copy if they are an array of single or double precision."""
+def as_matrix(rows: MatrixLike, columns: Collection[str] | None = None) -> Matrix:
+    """Wrap `rows`, with no copy if they are an array of single or double precision.
+
+    Of a data frame, only a model's `columns` are needed, if it has any.
+    """
+    rows = known_columns(rows, columns)
     names = column_names(rows)
     values = as_numbers(rows)
     if not issparse(values):
@@ -58,10 +63,23 @@ def as_numbers(rows: MatrixLike) -> Any:
     )
 
 
+def known_columns(rows: MatrixLike, columns: Collection[str] | None) -> MatrixLike:
+    """A data frame without its further columns, which need not hold numbers."""
+    if not columns or not hasattr(rows, "columns"):
+        return rows
+    wanted = set(columns)
+    known = [name for name in rows.columns if name in wanted]
+    return rows[known] if 0 < len(known) < len(rows.columns) else rows
+
+
 def column_names(rows: MatrixLike) -> list[str] | None:
     """A data frame's column names, if all are text."""
     names = list(getattr(rows, "columns", ()))
-    return names if names and all(isinstance(name, str) for name in names) else None
+    return (
+        list(map(as_text, names))
+        if names and all(isinstance(name, str) for name in names)
+        else None
+    )
 
 
 def as_vector(what: str, values: ArrayLike, dtype: type | None = np.float64) -> NDArray[Any]:
@@ -74,17 +92,20 @@ def as_vector(what: str, values: ArrayLike, dtype: type | None = np.float64) -> 
 
 def is_missing(value: object) -> bool:
     """Whether `value` is None, NaN or pandas' NA."""
-    return value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>", "NaT"))
+    return value is None or (
+        not isinstance(value, str | bytes) and str(value) in ("nan", "<NA>", "NaT")
+    )
 
 
-def as_bag_ids(bags: ArrayLike | None) -> list[str] | None:
-    if bags is None:
-        return None
-    ids = as_vector("bags", bags, object).tolist()
-    for row, bag in enumerate(ids, 1):
-        if is_missing(bag):
-            raise ValueError(f"bags: row {row} has no id")
-    return [str(bag) for bag in ids]
+def as_text(value: object) -> str:
+    """The text of a label or a caption. `str` would give b'cat' for bytes, and an enum's name."""
+    if isinstance(value, bytes):
+        return value.decode()
+    return str.__str__(value) if isinstance(value, str) else str(value)
+
+
+def count_rows(values: Any) -> int:
+    return int(values.shape[0] if getattr(values, "shape", ()) else len(values))
 
 
 def count_threads(n_jobs: int | None) -> int:

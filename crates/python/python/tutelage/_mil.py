@@ -1,5 +1,7 @@
 """SVMs for noisy labels, a privileged view and a shifted target domain."""
 
+import warnings
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
@@ -8,17 +10,21 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.metaestimators import available_if
 
 from . import _native
+from ._bags import Samples
 from ._base import NativeClassifier
-from ._inputs import Floats, MatrixLike, as_bag_ids, as_matrix, count_threads
+from ._inputs import Floats, MatrixLike, as_text, as_vector, count_threads
 from ._labels import Classes, Encoded, encode, from_names
-from ._native import Question
-from ._training import ClassWeight, Target, Validation, gather
+from ._native import Question, label_key
+from ._training import Arguments, ClassWeight, Target, TrainingSet, Validation
 
 Kernel: TypeAlias = Literal["linear", "rbf", "poly", "chi2", "precomputed"]
 
 
 class MilClassifier(NativeClassifier):
     """A classifier for labels that are often wrong, as `tutelage train` learns it.
+
+    `X` is a matrix of rows or, where whole bags were labelled, a list of matrices or an array of
+    bags × rows × features. Every argument and every answer then has an entry for each bag.
 
     A parameter left at None is chosen from the data, or set by the preset.
 
@@ -56,9 +62,16 @@ class MilClassifier(NativeClassifier):
     """
 
     __metadata_request__fit: ClassVar = dict.fromkeys(
-        ["privileged", "target", "bags", "validation"], True
+        ["privileged", "target", "bags", "groups", "validation", "X_val", "y_val", "bags_val"], True
     )
     __metadata_request__score: ClassVar = {"bags": True}
+    __metadata_request__predict: ClassVar = {"bags": True}
+    __metadata_request__predict_proba: ClassVar = {"bags": True}
+    __metadata_request__decision_function: ClassVar = {"bags": True}
+
+    # A model from a file, or a pickle of an earlier version, has these values.
+    _was_fitted_on_bags = False
+    _originals: NDArray[Any] | None = None
 
     def __init__(
         self,
@@ -129,7 +142,11 @@ class MilClassifier(NativeClassifier):
         privileged: MatrixLike | None = None,
         target: MatrixLike | Target | None = None,
         bags: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
         validation: Validation | None = None,
+        X_val: MatrixLike | None = None,
+        y_val: ArrayLike | None = None,
+        bags_val: ArrayLike | None = None,
     ) -> Self:
         """Learn from the rows `X` and their labels `y`, or a 0/1 matrix of labels.
 
@@ -138,22 +155,30 @@ class MilClassifier(NativeClassifier):
         sample_weight : how much each row counts.
         privileged : a view that exists only at training: numbers, or a string for each row.
         target : unlabelled rows from where the classifier will be used.
-        bags : each row's bag, where whole bags were labelled.
+        bags : each row's bag, where whole bags were labelled and `X` is one matrix.
+        groups : the rows or bags that stay in one fold of the search, such as one recording's.
         validation : `(X, y)` or `(X, y, bags)` with clean labels, to choose settings on.
+        X_val, y_val, bags_val : the same apart, so that a pipeline can transform the rows.
         """
-        data = gather(
+        arguments = Arguments(
             X,
             y,
-            privileged=privileged,
-            target=target,
-            bags=bags,
-            sample_weight=sample_weight,
-            class_weight=self.class_weight,
-            validation=validation,
+            sample_weight,
+            privileged,
+            target,
+            bags,
+            groups,
+            validation,
+            X_val,
+            y_val,
+            bags_val,
         )
-        model, findings = self._call(partial(_native.train, data, self._settings()), X)
+        originals = self._original_labels(are_needed=validation is not None or y_val is not None)
+        data, settings = self._job(arguments, originals)
+        model, findings = self._call(partial(_native.train, data, settings), X)
         self.report_, self.audit_ = findings
         self._adopt(model, _classes(model, data.labels))
+        self._was_fitted_on_bags, self._originals = data.bags is not None, originals
         return self
 
     def predict(self, X: MatrixLike, bags: ArrayLike | None = None) -> NDArray[Any]:
@@ -194,21 +219,49 @@ class MilClassifier(NativeClassifier):
         With `positive` or `background`, "other" or the background is right for every label
         that was not learned.
         """
-        ids = as_bag_ids(bags)
-        job = partial(_native.hits, self._fitted(), as_matrix(X), encode(y), ids)
+        model, samples = self._fitted(), self._samples(X, bags, stacklevel=3)
+        truth = encode(samples.for_rows("labels", y)).standing_for(self._originals)
+        job = partial(
+            _native.hits, model, samples.rows, self._classes.as_truth(truth), samples.bags()
+        )
         hits = self._call(job, X, self.n_features_in_)
-        weights = None if sample_weight is None else np.asarray(sample_weight, float)
-        if ids is not None and weights is not None:
-            numbers = {bag: number for number, bag in enumerate(dict.fromkeys(ids))}
-            bag_of_row = [numbers[bag] for bag in ids]
-            weights = np.bincount(bag_of_row, weights) / np.bincount(bag_of_row)
-        return float(np.average(hits, weights=weights))
+        if sample_weight is None:
+            return float(hits.mean())
+        weights = as_vector("sample_weight", samples.for_rows("weights", sample_weight))
+        return float(np.average(hits, weights=samples.bag_means(weights)))
+
+    def _job(
+        self, arguments: Arguments, originals: NDArray[Any] | None = None
+    ) -> tuple[TrainingSet, dict[str, object]]:
+        """The data and the settings, as the native module reads them."""
+        settings = self._settings()
+        data = arguments.gather(settings, originals)
+        for role in "positive", "background":
+            if settings[role] is not None:
+                settings[role] = data.labels.name_of(settings[role])
+        return data, settings
 
     def _ask(
         self, question: Question, X: MatrixLike, bags: ArrayLike | None
     ) -> tuple[list[str], Floats]:
-        job = partial(_native.predict, self._fitted(), as_matrix(X), as_bag_ids(bags), question)
+        model, samples = self._fitted(), self._samples(X, bags, stacklevel=4)
+        job = partial(_native.predict, model, samples.rows, samples.bags(), question)
         return self._call(job, X, self.n_features_in_)
+
+    def _samples(self, X: MatrixLike, bags: ArrayLike | None, stacklevel: int) -> Samples:
+        samples = Samples.of(X, bags, self._layout.names)
+        if self._was_fitted_on_bags and samples.bag_of_row is None:
+            warnings.warn(
+                "This model was fitted on bags, but is answering for single rows, so a score will "
+                "count rows and not bags. Pass X as a list of bags, which every scorer and splitter "
+                "takes. If rows are meant, pass bags=range(len(X)).",
+                stacklevel=stacklevel,
+            )
+        return samples
+
+    def _names_labels(self) -> bool:
+        has_roles = self.positive is not None or self.background is not None
+        return has_roles or isinstance(self.class_weight, Mapping)
 
     @staticmethod
     def _saved_classes(model: _native.Model) -> Classes:
@@ -228,38 +281,26 @@ def _classes(model: _native.Model, labels: Encoded | None) -> Classes:
     names = [*rest, *summary["classes"]]
     if labels is None:
         return Classes(from_names(names), is_matrix=summary["several_labels"])
-    if not set(names) <= set(labels.names):
-        return Classes(np.array(names))
+    keys, given = list(map(label_key, names)), list(map(label_key, labels.names))
+    if not set(keys) <= set(given):
+        # "other" is among them, so all are text.
+        spellings = dict(zip(given, map(as_text, labels.classes.tolist()), strict=True))
+        texts = np.array([spellings.get(key, name) for key, name in zip(keys, names, strict=True)])
+        order = texts.argsort()
+        return Classes(texts[order], [names[at] for at in order])
     if labels.is_matrix:
-        return Classes(labels.classes, is_matrix=True)
-    return Classes(labels.classes[np.isin(labels.names, names)])
+        return Classes(labels.classes, labels.names, is_matrix=True)
+    learned = np.flatnonzero(np.isin(given, keys))
+    return Classes(labels.classes[learned], [labels.names[at] for at in learned])
 
 
-def compare(
-    X: MatrixLike,
-    y: ArrayLike,
-    *,
-    privileged: MatrixLike | None = None,
-    target: MatrixLike | Target | None = None,
-    bags: ArrayLike | None = None,
-    sample_weight: ArrayLike | None = None,
-    validation: Validation | None = None,
-    **parameters: Any,
-) -> dict[str, Any]:
+def compare(X: MatrixLike, y: ArrayLike, **options: Any) -> dict[str, Any]:
     """Test whether each method, the privileged view and the target rows beat a plain SVM.
 
     It takes the arguments of `MilClassifier.fit` and the parameters of `MilClassifier`, and
     returns what `tutelage compare --json` prints.
     """
-    estimator = MilClassifier(**parameters)
-    data = gather(
-        X,
-        y,
-        privileged=privileged,
-        target=target,
-        bags=bags,
-        sample_weight=sample_weight,
-        class_weight=estimator.class_weight,
-        validation=validation,
-    )
-    return _native.compare(data, estimator._settings(), count_threads(estimator.n_jobs))
+    inputs = {name: options.pop(name) for name in Arguments._fields if name in options}
+    estimator = MilClassifier(**options)
+    data, settings = estimator._job(Arguments(X, y, **inputs))
+    return _native.compare(data, settings, count_threads(estimator.n_jobs))

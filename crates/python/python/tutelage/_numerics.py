@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
 from . import _native
-from ._inputs import Floats, MatrixLike, as_matrix, as_numbers, as_vector, count_threads
+from ._inputs import Floats, Matrix, MatrixLike, as_matrix, as_numbers, as_vector, count_threads
 
 Kernel: TypeAlias = Literal["linear", "rbf", "chi2"]
 
@@ -25,7 +25,7 @@ def mmd(
 
     By default `gamma` is one over the mean squared (or χ²) distance between the source's rows.
     """
-    samples = as_matrix(source), as_matrix(target), kernel, gamma
+    samples = *_matrices(source, target), kernel, gamma
     return _native.mmd(samples, count_threads(n_jobs))
 
 
@@ -42,8 +42,13 @@ def kernel_mean_matching(
 
     They lie between 0 and `max_weight`, and average 1.
     """
-    samples = as_matrix(source), as_matrix(target), kernel, gamma
+    samples = *_matrices(source, target), kernel, gamma
     return _native.kernel_mean_matching(samples, max_weight, count_threads(n_jobs))
+
+
+def _matrices(source: MatrixLike, target: MatrixLike) -> tuple[Matrix, Matrix]:
+    first = as_matrix(source)
+    return first, as_matrix(target, first.names)
 
 
 @dataclass(frozen=True)
@@ -78,13 +83,18 @@ def solve_qp(
     b: ArrayLike = (),
     lower: ArrayLike = -np.inf,
     upper: ArrayLike = np.inf,
+    start: QpSolution | ArrayLike | None = None,
     tol: float | None = None,
     n_jobs: int | None = None,
 ) -> QpSolution:
     """Minimise ½ x'Hx + c'x subject to Ax = b and lower ≤ x ≤ upper.
 
     `H` is positive semidefinite. It and `A` are stored densely. A bound may be one number for all
-    variables. `tol` bounds the stationarity.
+    variables.
+
+    `start` is a warm start, which need not be feasible: the solution of a similar problem, or a
+    point. `tol`, by default 1e-6, bounds the stationarity. For a small objective the bound is that
+    share of the largest entry of Hx, so that the objective's scale does not change the answer.
     """
     linear = as_vector("c", c)
 
@@ -93,8 +103,13 @@ def solve_qp(
 
     bounds = bound("lower", lower), bound("upper", upper)
     equalities = np.empty((0, len(linear))) if A is None else _dense(A), as_vector("b", b)
-    threads = count_threads(n_jobs)
-    return QpSolution(**_native.solve_qp(_dense(H), linear, bounds, equalities, tol, threads))
+    x, multipliers = np.zeros(len(linear)), np.zeros(len(equalities[1]))
+    if isinstance(start, QpSolution):
+        x, multipliers = start.x, start.multipliers
+    elif start is not None:
+        x = as_vector("start", start)
+    problem = _dense(H), linear, bounds, equalities
+    return QpSolution(**_native.solve_qp(problem, (x, multipliers), tol, count_threads(n_jobs)))
 
 
 def _dense(matrix: MatrixLike) -> Floats:

@@ -1,15 +1,26 @@
 """The arguments of `fit` and `compare`, gathered for the native module."""
 
-import traceback
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
 from sklearn.utils.class_weight import compute_sample_weight
 
-from ._inputs import Floats, Matrix, MatrixLike, as_bag_ids, as_matrix, as_vector, is_missing
+from . import _callers
+from ._bags import Samples, as_ids
+from ._inputs import (
+    Floats,
+    Matrix,
+    MatrixLike,
+    as_matrix,
+    as_numbers,
+    as_text,
+    as_vector,
+    count_rows,
+    is_missing,
+)
 from ._labels import Encoded, encode
 
 Validation: TypeAlias = tuple[MatrixLike, ArrayLike] | tuple[MatrixLike, ArrayLike, ArrayLike]
@@ -32,38 +43,106 @@ class TrainingSet(NamedTuple):
     captions: list[str] | None
     target: Matrix | None
     bags: list[str] | None
+    groups: list[str] | None
     weights: Floats | None
     is_balanced: bool
     validation: tuple[Matrix, Encoded, list[str] | None] | None
 
 
-def gather(
-    X: MatrixLike,
-    y: ArrayLike,
-    *,
-    privileged: MatrixLike | None,
-    target: MatrixLike | Target | None,
-    bags: ArrayLike | None,
-    sample_weight: ArrayLike | None,
-    class_weight: ClassWeight,
-    validation: Validation | None,
-) -> TrainingSet:
-    features, labels, captions = as_matrix(X), encode(y), _captions(privileged)
-    weights = None if sample_weight is None else as_vector("sample_weight", sample_weight)
-    is_balanced = class_weight == "balanced" and weights is None
-    if class_weight is not None and not is_balanced:
-        weights = compute_sample_weight(class_weight, y) * (1.0 if weights is None else weights)
-    return TrainingSet(
-        features=features,
-        labels=labels,
-        privileged=None if privileged is None or captions else as_matrix(privileged),
-        captions=captions,
-        target=None if target is None else as_matrix(_whole(target, X)),
-        bags=as_bag_ids(bags),
-        weights=weights,
-        is_balanced=is_balanced,
-        validation=None if validation is None else _validation(*validation),
-    )
+class Arguments(NamedTuple):
+    """The arguments of `MilClassifier.fit`, as the user gave them."""
+
+    X: MatrixLike
+    y: ArrayLike
+    sample_weight: ArrayLike | None = None
+    privileged: MatrixLike | None = None
+    target: MatrixLike | Target | None = None
+    bags: ArrayLike | None = None
+    groups: ArrayLike | None = None
+    validation: Validation | None = None
+    X_val: MatrixLike | None = None
+    y_val: ArrayLike | None = None
+    bags_val: ArrayLike | None = None
+
+    def gather(self, settings: Mapping[str, Any], originals: NDArray[Any] | None) -> TrainingSet:
+        """Convert them. If a meta-estimator has numbered the labels, these are their `originals`."""
+        self._refuse_untransformed()
+        samples = Samples.of(self.X, self.bags)
+        columns = samples.rows.names
+        y = samples.for_rows("labels", self.y)
+        labels = encode(y).standing_for(originals)
+
+        weights = samples.for_rows("weights", self.sample_weight)
+        weights = None if weights is None else as_vector("sample_weight", weights)
+        class_weight = settings["class_weight"]
+        is_balanced = class_weight == "balanced" and weights is None
+        if class_weight is not None and not is_balanced:
+            factors = compute_sample_weight(class_weight, y if originals is None else originals[y])
+            weights = factors * (1.0 if weights is None else weights)
+
+        privileged = samples.joined("the privileged view", self.privileged)
+        captions = _captions(privileged)
+        if (
+            settings["privileged_kernel"] == "precomputed"
+            and privileged is not None
+            and not captions
+        ):
+            privileged = _own_columns(as_numbers(privileged))
+        target, groups = self._whole_target(), samples.for_rows("groups", self.groups)
+        return TrainingSet(
+            features=samples.rows,
+            labels=labels,
+            privileged=None if privileged is None or captions else as_matrix(privileged),
+            captions=captions,
+            target=None if target is None else Samples.of(target, columns=columns).rows,
+            bags=samples.bags(),
+            groups=None if groups is None else as_ids("groups", groups),
+            weights=weights,
+            is_balanced=is_balanced,
+            validation=self._validation(columns),
+        )
+
+    def _refuse_untransformed(self) -> None:
+        for name, given, transformable in [
+            ("target", self.target, "target"),
+            ("X_val", self.X_val, "X_val"),
+            ("validation", self.validation, "X_val"),
+        ]:
+            if given is not None and _callers.skips_pipeline_steps(name):
+                remedy = "pass X_val and y_val instead, " if name != transformable else ""
+                raise ValueError(
+                    f"{name} would skip the pipeline's earlier steps, which X goes through; {remedy}"
+                    f'give the pipeline transform_input=["{transformable}"], and call '
+                    "sklearn.set_config(enable_metadata_routing=True)"
+                )
+
+    def _whole_target(self) -> MatrixLike | None:
+        """The target rows. Refuses those that a cross-validation has cut, or could have."""
+        # A pipeline's `transform_input` turns a `Target` into a plain tuple.
+        if isinstance(self.target, tuple) and len(self.target) == 1:
+            return self.target[0]
+        could_be_cut = self.target is not None and count_rows(self.target) == count_rows(self.X)
+        if could_be_cut and _callers.is_in_model_selection():
+            raise ValueError(
+                "the target has as many rows as X, so scikit-learn cuts it into folds too; "
+                "pass target=tutelage.Target(rows) to keep it whole"
+            )
+        return self.target
+
+    def _validation(
+        self, columns: list[str] | None
+    ) -> tuple[Matrix, Encoded, list[str] | None] | None:
+        X, y, bags = self.X_val, self.y_val, self.bags_val
+        if self.validation is not None:
+            if X is not None or len(self.validation) not in (2, 3):
+                raise ValueError("validation must be (X, y) or (X, y, bags), in place of X_val")
+            X, y, bags = [*self.validation, None][:3]
+        if (X is None) != (y is None):
+            raise ValueError("X_val and y_val must be given together")
+        if X is None:
+            return None
+        samples = Samples.of(X, bags, columns)
+        return samples.rows, encode(samples.for_rows("validation labels", y)), samples.bags()
 
 
 def _captions(privileged: MatrixLike | None) -> list[str] | None:
@@ -71,28 +150,17 @@ def _captions(privileged: MatrixLike | None) -> list[str] | None:
     if privileged is None or issparse(privileged) or getattr(privileged, "shape", ())[1:] > (1,):
         return None
     entries = np.asarray(privileged, object).ravel() if hasattr(privileged, "shape") else privileged
-    if not all(isinstance(entry, str) or is_missing(entry) for entry in entries):
+    if not all(isinstance(entry, str | bytes) or is_missing(entry) for entry in entries):
         return None
-    return [entry if isinstance(entry, str) else "" for entry in entries]
+    return ["" if is_missing(entry) else as_text(entry) for entry in entries]
 
 
-def _whole(target: MatrixLike | Target, X: MatrixLike) -> MatrixLike:
-    """The target rows. Refuses those that a cross-validation has cut, or could have."""
-    # A pipeline's `transform_input` turns a `Target` into a plain tuple.
-    if isinstance(target, tuple) and len(target) == 1:
-        return target[0]
-    callers = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
-    if np.shape(target)[:1] == np.shape(X)[:1] and any(
-        caller.startswith("sklearn.model_selection.") for caller in callers
-    ):
-        raise ValueError(
-            "the target has as many rows as X, so scikit-learn cuts it into folds too; "
-            "pass target=tutelage.Target(rows) to keep it whole"
-        )
-    return target
-
-
-def _validation(
-    X: MatrixLike, y: ArrayLike, bags: ArrayLike | None = None
-) -> tuple[Matrix, Encoded, list[str] | None]:
-    return as_matrix(X), encode(y), as_bag_ids(bags)
+def _own_columns(kernel: Any) -> Any:
+    """A precomputed kernel among the training rows. A fold cuts its rows but not its columns."""
+    rows, columns = kernel.shape
+    if rows == columns or not _callers.is_in_model_selection():
+        return kernel
+    kept = _callers.fold_rows(columns)
+    if len(kept) != rows:
+        raise ValueError(f"a precomputed privileged kernel must be square, not {rows} × {columns}")
+    return kernel[:, kept]

@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Self, TypeAlias
 
 from . import _native
-from ._inputs import Matrix, MatrixLike, as_matrix, as_numbers, column_names
+from ._inputs import Matrix, MatrixLike, as_matrix, as_numbers, column_names, known_columns
 
 #: One matrix, a list of matrices, or matrices by name. None stands for a view that is missing.
 Views: TypeAlias = MatrixLike | Sequence[MatrixLike | None] | Mapping[str, MatrixLike | None]
@@ -40,6 +40,7 @@ class Layout(NamedTuple):
 
     def cut(self, X: MatrixLike) -> list[tuple[str, Matrix]]:
         """The views in `X`. Those of an array share its memory."""
+        X = known_columns(X, self.names)
         if list(self.ranges.values()) in ([slice(None)], [slice(0, self.columns)]):
             return [(name, as_matrix(X)) for name in self.ranges]
         values, names = as_numbers(X), column_names(X)
@@ -61,15 +62,17 @@ def are_several(X: Views) -> bool:
     return isinstance(X, Mapping) and not hasattr(X, "shape")
 
 
-def listed(X: Views, names: Sequence[str] | None = None) -> list[tuple[str, Matrix]]:
-    """The views that are present. Those of a list get `names`, or else numbers."""
-    if names is not None and not isinstance(X, Mapping):
+def listed(X: Views, model: _native.Model | None = None) -> list[tuple[str, Matrix]]:
+    """The views that are present. Those of a list get the `model`'s names, or else numbers."""
+    names = {name: columns for name, _, columns in model.views()} if model else {}
+    if names and not isinstance(X, Mapping):
         if len(X) != len(names):
             raise ValueError(
                 f"views: found {len(X)}, expected {len(names)}; give None for a missing one"
             )
         X = dict(zip(names, X, strict=True))
-    return [(name, as_matrix(view)) for name, view in _by_name(X).items() if view is not None]
+    present = ((name, view) for name, view in _by_name(X).items() if view is not None)
+    return [(name, as_matrix(view, names.get(name))) for name, view in present]
 
 
 def _as_slice(name: str, given: Range) -> slice:
