@@ -2,6 +2,8 @@
 
 use tutelage_core::{Bags, Dense, Error, Features, Labels, Result, ensure_count};
 
+use crate::evidence::Evidence;
+
 /// Labelled rows, and whatever else is known at training alone. Each part is checked as it is added.
 #[derive(Clone, Debug)]
 pub struct TrainingSet<'a> {
@@ -14,6 +16,9 @@ pub struct TrainingSet<'a> {
     pub(crate) weights: Option<&'a [f64]>,
     /// The numbers, among the labels, of the classes to learn.
     pub(crate) classes: Vec<usize>,
+    pub(crate) background: Option<usize>,
+    pub(crate) evidence: &'a [Evidence<'a>],
+    pub(crate) trusted: Option<&'a [bool]>,
     pub(crate) kernel_columns: Option<&'a [usize]>,
 }
 
@@ -35,6 +40,9 @@ impl<'a> TrainingSet<'a> {
             bags: None,
             weights: None,
             classes: (first..count).collect(),
+            background: None,
+            evidence: &[],
+            trusted: None,
             kernel_columns: None,
         })
     }
@@ -45,6 +53,31 @@ impl<'a> TrainingSet<'a> {
             Some(class) => Err(Error::setting("a class", "the number of a label", class)),
             None => Ok(Self { classes, ..self }),
         }
+    }
+
+    /// Says which label, by its number, only means "none of the others". It is not learned.
+    pub fn background(mut self, class: usize) -> Result<Self> {
+        let count = self.labels.classes().len();
+        if class >= count {
+            return Err(Error::setting("the background", "the number of a label", class));
+        }
+        self.classes.retain(|&learned| learned != class);
+        if self.classes.is_empty() {
+            self.classes = (0..count).filter(|&other| other != class).collect();
+        }
+        Ok(Self { background: Some(class), ..self })
+    }
+
+    /// Adds outside scores of the rows against the classes.
+    pub fn evidence(self, evidence: &'a [Evidence<'a>]) -> Result<Self> {
+        evidence.iter().try_for_each(|evidence| evidence.ensure_suits(self.labels))?;
+        Ok(Self { evidence, ..self })
+    }
+
+    /// Marks the rows whose labels are known to be right.
+    pub fn trusted(self, rows: &'a [bool]) -> Result<Self> {
+        ensure_count("marks for the trusted rows", rows.len(), self.features.rows())?;
+        Ok(Self { trusted: Some(rows), ..self })
     }
 
     /// Says which column of a precomputed kernel belongs to each row, where it has others too.

@@ -40,6 +40,8 @@ pub struct Uses {
     pub bags: bool,
     /// Whether it learns from a privileged view.
     pub privileged: bool,
+    /// Whether it doubts the labels, and hears outside evidence on them.
+    pub evidence: bool,
     /// What it does with target rows.
     pub target: TargetUse,
 }

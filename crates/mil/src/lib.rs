@@ -34,6 +34,7 @@
 mod adapt;
 mod data;
 mod embedding;
+mod evidence;
 mod explained;
 mod fit;
 mod learner;
@@ -50,6 +51,7 @@ pub use adapt::{
 };
 pub use data::TrainingSet;
 pub use embedding::{Embedding, ViewSettings};
+pub use evidence::Evidence;
 pub use fit::{Fit, FitStatus, InForce, LowRank, Solve};
 pub use learner::{Learner, TargetUse, Uses};
 pub use model::{Model, Pooling, Quota};
@@ -57,7 +59,7 @@ pub use parameter::Parameter;
 pub use ridge::RidgeRegression;
 pub use space::{Space, SpaceSettings};
 pub use svm::{ClassFit, Costs, KernelSettings, Method, PrivilegedRows, Settings, Svm, Trainer};
-pub use teacher::Teacher;
+pub use teacher::{ClassVerdict, Hearing, RowVerdict, Teacher, Verdict};
 pub use tutelage_core::{Bags, Dense, Error, Features, Labels, Memory, Monitor, Result, Sparse};
 pub use tutelage_linalg::{Kernel, KernelKind, Scale, Scaling};
 pub use workspace::Workspace;

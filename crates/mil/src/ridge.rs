@@ -39,7 +39,7 @@ impl Default for RidgeRegression {
 
 impl Learner for RidgeRegression {
     fn uses(&self) -> Uses {
-        Uses { bags: false, privileged: false, target: TargetUse::SelfTraining }
+        Uses { bags: false, privileged: false, evidence: false, target: TargetUse::SelfTraining }
     }
 
     fn cost_factors(&self) -> &'static [f64] {

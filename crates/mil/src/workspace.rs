@@ -35,7 +35,7 @@ pub struct Workspace<'a> {
     /// The number of fits that are planned.
     pub(crate) fits: usize,
     /// The soft labels that a teacher last gave, beside its settings.
-    pub(crate) taught: Option<([f64; 2], Dense<'static, f64>)>,
+    pub(crate) taught: Option<([f64; 3], Dense<'static, f64>)>,
     gram: Option<Gram<'a>>,
     duals: Option<Duals<'a>>,
 }

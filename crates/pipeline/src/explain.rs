@@ -18,8 +18,12 @@ pub(crate) fn explain(
     let Outcome { fitted, calibration, search, outliers, one_sided, .. } = outcome;
     let has_chosen = calibration.is_some() || search.is_some();
     let unasked = fitted.fit.low_rank.filter(|_| plan.space.rank.is_none());
+    let ignores_evidence = !problem.evidence.is_empty()
+        && fitted.settings.method == Some(plan.method)
+        && !plan.learner().uses().evidence;
     let notes = [
         data.privileged.as_ref().and_then(|_| use_of_view(plan, problem, outcome)),
+        ignores_evidence.then_some(Note::UnusedEvidence),
         problem.target.as_ref().and_then(|_| use_of_target(outcome)),
         (data.validation.is_some() && !has_chosen).then_some(Note::UnusedValidation),
         (*outliers > 0).then_some(Note::TargetOutliers(*outliers)),

@@ -40,8 +40,10 @@ mod select;
 mod text;
 mod train;
 
+pub use audit::{AuditRow, AuditSummary, ClassAudit};
 pub use classifier::{Classifier, Summary};
 pub use compare::{Comparison, Entry, Verdict, compare};
+pub use data::corrections::Correction;
 pub use data::table::{Columns, Table};
 pub use data::{Privileged, TrainingData, Validation, Weights};
 pub use evaluation::{ClassEvaluation, Evaluation, Figure};
@@ -50,11 +52,11 @@ pub use memory::{available_memory, default_memory};
 pub use note::Note;
 pub use options::{BagScore, Method, Options, Preset, PrivilegedRows};
 pub use predictions::{Predictions, Probabilities};
-pub use report::{AuditRow, ClassReport, Report, SearchReport, Shift, Trial};
+pub use report::{ClassReport, Report, SearchReport, Shift, Trial};
 pub use train::{Trained, train, train_best};
 pub use tutelage_core::{
     Bags, ClassTree, Dense, Error, Features, Labels, Memory, Monitor, Result, Sparse, Spelling,
 };
 pub use tutelage_eval::{Confusion, Curves, Interval};
 pub use tutelage_linalg::{KernelKind, Scale};
-pub use tutelage_mil::LowRank;
+pub use tutelage_mil::{Evidence, LowRank};

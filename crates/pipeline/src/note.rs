@@ -18,6 +18,14 @@ pub enum Note {
     UnhelpfulView,
     /// The method that was named has no use for the privileged view.
     UnusedView,
+    /// The privileged view repeats the labels, so the audit left it out.
+    EchoingView,
+    /// The method that was named has no use for outside evidence.
+    UnusedEvidence,
+    /// The outside evidence of this name told the audit nothing.
+    UnheardEvidence(String),
+    /// The audit cannot tell which rows with these labels are wrong.
+    InconclusiveAudit(Vec<String>),
     /// The target rows show no shift.
     NoShift {
         /// Whether the training rows were reweighted all the same.
@@ -68,6 +76,22 @@ impl Note {
             Self::UnusedView => {
                 format!("This method does not use the privileged view; {} does.", method("teacher"))
             }
+            Self::EchoingView => "The privileged view repeats the labels, as captions do that \
+                hold the query, so the audit left it out."
+                .into(),
+            Self::UnusedEvidence => format!(
+                "This method does not learn from scores of the rows against the classes; {} does.",
+                method("teacher")
+            ),
+            Self::UnheardEvidence(name) => format!(
+                "The scores against the classes from {name:?} told the audit nothing. Names help \
+                 only if they say what the classes are."
+            ),
+            Self::InconclusiveAudit(labels) => format!(
+                "The evidence cannot tell which rows of {} are wrong. Their suspects may be right \
+                 but unusual, and mistakes that look alike may have been missed.",
+                listed(labels)
+            ),
             Self::NoShift { reweighted } => format!(
                 "The target rows show no shift beyond chance and the classes' shares, so {}.",
                 if *reweighted { "reweighting can gain little" } else { "they were not used" }

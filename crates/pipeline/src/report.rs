@@ -3,6 +3,7 @@
 use serde::Serialize;
 use tutelage_mil::{Fit, LowRank};
 
+use crate::audit::AuditSummary;
 use crate::note::Note;
 use crate::options::Options;
 
@@ -25,6 +26,8 @@ pub struct Report {
     pub shift: Option<Shift>,
     /// The approximation of the kernel, if there was one.
     pub low_rank: Option<LowRank>,
+    /// How many labels look wrong, if an audit was asked for.
+    pub audit: Option<AuditSummary>,
     /// What the user should know.
     pub notes: Vec<Note>,
 }
@@ -86,17 +89,4 @@ pub struct Shift {
     pub mmd_before: f64,
     /// After adaptation.
     pub mmd_after: f64,
-}
-
-/// The verdict on one training row.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct AuditRow {
-    /// The row's position in the training data, from 0.
-    pub row: usize,
-    /// The label in question.
-    pub label: String,
-    /// How likely the label is to be wrong, as a score from 0 to 1.
-    pub suspicion: f64,
-    /// How much the row resembles the target rows. The mean is 1.
-    pub domain_weight: f64,
 }

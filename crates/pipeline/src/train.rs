@@ -3,7 +3,7 @@
 use tutelage_core::{Error, Monitor, Result};
 use tutelage_linalg::KernelKind;
 
-use crate::audit::audit;
+use crate::audit::{AuditRow, audit};
 use crate::classifier::Classifier;
 use crate::data::TrainingData;
 use crate::data::problem::Problem;
@@ -12,7 +12,7 @@ use crate::fit::Fitted;
 use crate::job::{self, Outcome};
 use crate::options::{Method, Options};
 use crate::plan::Plan;
-use crate::report::{AuditRow, ClassReport, Report};
+use crate::report::{ClassReport, Report};
 use crate::select::Selection;
 use crate::select::splits::HeldOut;
 
@@ -91,10 +91,14 @@ fn run(
     };
     let outcome = job::run(&problem, &selection, monitor)?;
 
-    let notes = explain(data, &selection.plan, &problem, &outcome);
+    let mut notes = explain(data, &selection.plan, &problem, &outcome);
     let Outcome { fitted: Fitted { fit, settings }, calibration, search, shift, .. } = outcome;
-    let audit =
-        options.audit.then(|| audit(&problem, &selection.plan, &fit, monitor)).transpose()?;
+    // The kernel that was chosen for aligned rows does not suit them as they were given.
+    let chosen = if problem.target.is_some() { options } else { &settings };
+    let space = Plan::new(chosen, &problem).space;
+    let audit = options.audit.then(|| audit(data, &problem, &space, &fit, monitor)).transpose()?;
+    notes.extend(audit.iter().flat_map(|audit| audit.notes.clone()));
+    let (audit, summary) = audit.map(|audit| (audit.rows, audit.summary)).unzip();
     let report = Report {
         method: fit.name.clone(),
         rows: problem.rows(),
@@ -104,6 +108,7 @@ fn run(
         search,
         shift,
         low_rank: fit.low_rank,
+        audit: summary,
         notes,
     };
     let classifier = Classifier::new(fit, problem.task.clone(), columns, calibration)?;

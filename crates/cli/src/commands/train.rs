@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use tutelage_io::{CsvWriter, write_atomically};
 use tutelage_pipeline::{
-    AuditRow, Model, Options, Report, SavedModel, SearchReport, Spelling, Trained, train,
+    AuditRow, AuditSummary, Model, Options, Report, SavedModel, SearchReport, Spelling, Trained,
+    train,
 };
 
 use super::settings::Settings;
@@ -54,14 +55,18 @@ impl Train {
 
 /// `ids` are the id column's name and values.
 fn write_audit(path: &Path, rows: &[AuditRow], ids: Option<(&str, &[String])>) -> Result<()> {
+    let has_captions = rows.iter().any(|audit| audit.caption.is_some());
     Ok(write_atomically(path, |out| {
         let mut csv = CsvWriter::new(out);
         csv.texts(ids.map(|(name, _)| name));
-        csv.texts(["row", "label", "suspicion", "domain_weight"]).end_row()?;
+        csv.texts(["row", "label", "suspicion", "domain_weight", "suggested"]);
+        csv.texts(has_captions.then_some("caption")).end_row()?;
         rows.iter().try_for_each(|audit| {
             csv.texts(ids.map(|(_, ids)| &ids[audit.row]));
             csv.text(&(audit.row + 1).to_string()).text(&audit.label);
-            csv.number(audit.suspicion).number(audit.domain_weight).end_row()
+            csv.number(audit.suspicion).number(audit.domain_weight);
+            csv.text(audit.suggested.as_deref().unwrap_or_default());
+            csv.texts(&audit.caption).end_row()
         })
     })?)
 }
@@ -90,6 +95,9 @@ fn write_report(
     });
     write_table(out, b"llrr", [heading].into_iter().chain(classes))?;
     writeln!(out)?;
+    if let Some(audit) = &report.audit {
+        write_summary(out, audit)?;
+    }
     if let Some(shift) = report.shift {
         let (before, after) = (rounded(shift.mmd_before), rounded(shift.mmd_after));
         writeln!(
@@ -106,6 +114,16 @@ fn write_report(
         )?;
     }
     writeln!(out, "Saved {}", model.display())
+}
+
+fn write_summary(out: &mut dyn Write, audit: &AuditSummary) -> io::Result<()> {
+    let heading = ["label", "rows", "look wrong", ""].map(String::from);
+    let classes = audit.classes.iter().map(|class| {
+        let caveat = if class.is_conclusive { "" } else { "the evidence cannot tell" };
+        [class.label.clone(), class.rows.to_string(), percent(class.wrong), caveat.into()]
+    });
+    write_table(out, b"lrrl", [heading].into_iter().chain(classes))?;
+    writeln!(out)
 }
 
 fn write_search(out: &mut dyn Write, search: &SearchReport) -> io::Result<()> {

@@ -130,7 +130,7 @@ impl Svm {
 impl Learner for Svm {
     fn uses(&self) -> Uses {
         let (bags, privileged) = (self.method != Method::Svm, self.privileged_rows.is_some());
-        Uses { bags, privileged, target: TargetUse::Reweighting }
+        Uses { bags, privileged, evidence: false, target: TargetUse::Reweighting }
     }
 
     /// They rise, so that each solve starts from the last.

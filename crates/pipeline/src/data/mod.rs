@@ -1,11 +1,14 @@
 //! What a user brings to training.
 
+pub(crate) mod corrections;
 pub(crate) mod problem;
 pub(crate) mod table;
 pub(crate) mod task;
 
 use tutelage_core::{Bags, Features, Labels};
+use tutelage_mil::Evidence;
 
+use self::corrections::Correction;
 use self::table::Table;
 
 /// The inputs of one training job. All but the target and the validation rows match by position.
@@ -17,6 +20,10 @@ pub struct TrainingData<'a> {
     pub labels: Labels,
     /// A second view that exists only at training.
     pub privileged: Option<Privileged<'a>>,
+    /// Outside scores of the rows against the classes, which tell the teacher of wrong labels.
+    pub evidence: Vec<Evidence<'a>>,
+    /// Rows whose labels a person has corrected, confirmed or dropped.
+    pub corrections: Vec<Correction>,
     /// Unlabelled rows from where the classifier will be used.
     pub target: Option<Table<'a>>,
     /// Groups of rows that were labelled as a whole.
@@ -65,6 +72,8 @@ impl<'a> TrainingData<'a> {
             features: features.into(),
             labels,
             privileged: None,
+            evidence: Vec::new(),
+            corrections: Vec::new(),
             target: None,
             bags: None,
             groups: None,

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use tutelage_core::{Bags, Error, Features, Labels, Result, ensure_count};
 use tutelage_linalg::KernelKind;
-use tutelage_mil::TrainingSet;
+use tutelage_mil::{Evidence, TrainingSet};
 
+use super::corrections::Corrections;
 use super::task::Task;
 use super::{Privileged, TrainingData, Weights};
 use crate::options::Options;
@@ -19,6 +20,9 @@ pub(crate) struct Problem<'a> {
     pub features: Features<'a>,
     pub labels: Cow<'a, Labels>,
     pub privileged: Option<View<'a>>,
+    pub evidence: Vec<Evidence<'a>>,
+    /// Whether a person decided each row's labels.
+    pub trusted: Vec<bool>,
     pub target: Option<Features<'a>>,
     pub bags: Option<Bags>,
     pub groups: Option<Bags>,
@@ -37,7 +41,8 @@ pub(crate) struct View<'a> {
 }
 
 impl<'a> Problem<'a> {
-    /// Checks the data, and removes the rows of weight 0 before anything is computed from them.
+    /// Checks the data, and applies the corrections and removes the rows of weight 0, before
+    /// anything is computed from them.
     pub(crate) fn new(data: &'a TrainingData, options: &Options) -> Result<Self> {
         let features = &data.features.values;
         let columns = data.features.columns()?;
@@ -46,18 +51,26 @@ impl<'a> Problem<'a> {
         ensure_sound(data, target.as_ref())?;
         ensure_kernels(data, options)?;
 
-        let origin = match &data.weights {
+        let corrections = Corrections::new(&data.corrections, features.rows())?;
+        let mut origin: Vec<_> = match &data.weights {
             Some(Weights::Rows(weights)) => {
                 (0..weights.len()).filter(|&row| weights[row] > 0.0).collect()
             }
             _ => Vec::from_iter(0..features.rows()),
         };
+        origin.retain(|&row| !corrections.drops(row));
+        if origin.is_empty() {
+            return Err(Error::Data("the corrections drop every row".into()));
+        }
         let is_whole = origin.len() == features.rows();
         let kept = |rows: &'a Features| if is_whole { rows.view() } else { rows.select(&origin) };
-        let labels = match is_whole && !data.labels.counts().contains(&0) {
-            true => Cow::Borrowed(&data.labels),
-            false => Cow::Owned(data.labels.select(&origin).without_empty_classes()),
-        };
+        let mut labels = corrections.applied(&data.labels)?;
+        if !is_whole || labels.counts().contains(&0) {
+            labels = Cow::Owned(labels.select(&origin).without_empty_classes());
+        }
+        let evidence = data.evidence.iter().filter(|evidence| evidence.names_any(&labels));
+        let evidence = evidence.map(|all| if is_whole { all.view() } else { all.select(&origin) });
+        let evidence = evidence.collect();
         let privileged = match &data.privileged {
             None => None,
             Some(Privileged::Features(values)) => {
@@ -87,6 +100,8 @@ impl<'a> Problem<'a> {
             features: kept(features),
             labels,
             privileged: privileged.filter(View::is_usable),
+            evidence,
+            trusted: origin.iter().map(|&row| corrections.decides(row)).collect(),
             target,
             bags,
             groups: data.groups.as_ref().map(|groups| groups.select(&origin)),
@@ -110,6 +125,8 @@ impl<'a> Problem<'a> {
                 present: view.present.clone(),
                 is_text: view.is_text,
             }),
+            evidence: self.evidence.iter().map(Evidence::view).collect(),
+            trusted: self.trusted.clone(),
             target: self.target.as_ref().map(Features::view),
             bags: self.bags.clone(),
             groups: self.groups.clone(),
@@ -126,6 +143,8 @@ impl<'a> Problem<'a> {
             features: self.features.select(rows),
             labels: Cow::Owned(self.labels.select(rows)),
             privileged: privileged.filter(View::is_usable),
+            evidence: self.evidence.iter().map(|evidence| evidence.select(rows)).collect(),
+            trusted: select(&self.trusted, rows),
             target: self.target.as_ref().map(Features::view),
             bags: self.bags.as_ref().map(|bags| bags.select(rows)),
             groups: self.groups.as_ref().map(|groups| groups.select(rows)),
@@ -134,11 +153,16 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// The problem as a learner takes it, with or without the privileged view.
+    /// The problem as a learner takes it, with or without the privileged view and the evidence.
     pub(crate) fn training_set(&self, with_view: bool) -> Result<TrainingSet<'_>> {
         let mut data = TrainingSet::new(&self.features, &self.labels)?
             .classes(self.classes().collect())?
-            .kernel_columns(&self.origin)?;
+            .kernel_columns(&self.origin)?
+            .trusted(&self.trusted)?;
+        data = self.background().into_iter().try_fold(data, TrainingSet::background)?;
+        if with_view {
+            data = data.evidence(&self.evidence)?;
+        }
         if let Some(view) = self.privileged.as_ref().filter(|_| with_view) {
             data = data.privileged_where(&view.values, &view.present)?;
         }
@@ -150,6 +174,12 @@ impl<'a> Problem<'a> {
     /// The number among the labels of each classifier's class.
     pub(crate) fn classes(&self) -> impl Iterator<Item = usize> {
         self.task.classes.iter().filter_map(|name| self.labels.find(name))
+    }
+
+    /// The number of the label that only means "none of the others", if there is one.
+    pub(crate) fn background(&self) -> Option<usize> {
+        let rest = self.task.rest.as_ref().filter(|_| self.task.rest_is_open);
+        rest.and_then(|name| self.labels.find(name))
     }
 
     /// The rows that no fold may part: those of a bag, and those of a group.
@@ -187,7 +217,8 @@ fn unit(bags: Option<&Bags>, row: usize) -> usize {
 /// Makes the checks that a learner would, on all of the user's rows, so that an error names theirs.
 fn ensure_sound(data: &TrainingData, target: Option<&Features>) -> Result<()> {
     let rows = data.features.values.rows();
-    let mut set = TrainingSet::new(&data.features.values, &data.labels)?;
+    let mut set =
+        TrainingSet::new(&data.features.values, &data.labels)?.evidence(&data.evidence)?;
     match &data.privileged {
         Some(Privileged::Features(view)) => set = set.privileged(view)?,
         Some(Privileged::Text(captions)) => {

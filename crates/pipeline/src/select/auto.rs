@@ -28,10 +28,12 @@ pub(super) fn explore(
     plan: &Plan,
     monitor: &Monitor,
 ) -> Result<()> {
-    search.ignore_doubted(problem, plan, monitor)?;
-    let methods = suitable_methods(problem, plan);
+    let mut methods = suitable_methods(problem, plan);
     choose_kernel(search, problem, &methods[0], monitor)?;
     let space = search.best().space;
+    if !search.doubt_labels(problem, monitor)? {
+        methods.retain(|plan| !plan.learner().uses().evidence);
+    }
     let at_each_cost = |plan: Plan| {
         let factors = plan.learner().cost_factors().iter();
         factors.map(move |&factor| Plan { space, c: plan.c.varied(factor), ..plan.clone() })
@@ -54,9 +56,8 @@ fn suitable_methods(problem: &Problem, plan: &Plan) -> Vec<Plan> {
     let suitable = |&method: &Method| {
         let plan = Plan { method, ..plan.clone() };
         let uses = plan.learner().uses();
-        let suits = (has_bags || !uses.bags)
-            && (problem.privileged.is_some() || !uses.privileged)
-            && (problem.target.is_none() || uses.target == target_use);
+        let suits =
+            (has_bags || !uses.bags) && (problem.target.is_none() || uses.target == target_use);
         // A method that gives each row its bag's label learns what the bag's mean row is like.
         let bag_score = plan.bag_score.or((!uses.bags).then_some(BagScore::Mean));
         suits.then_some(Plan { bag_score, ..plan })

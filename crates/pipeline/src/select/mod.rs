@@ -49,6 +49,9 @@ impl Selection<'_> {
             None if is_auto => auto::explore(&mut search, problem, &self.plan, monitor)?,
             None => search.run([self.plan.clone()], monitor)?,
         }
+        if !is_auto {
+            search.doubt_labels(problem, monitor)?;
+        }
         let plan = search.best().clone();
         // A threshold between rows says nothing of one between bags.
         let may_move = !plan.learner().places_threshold() || problem.bags.is_some();

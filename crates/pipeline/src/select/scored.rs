@@ -4,6 +4,7 @@ use tutelage_core::{Dense, mean};
 use tutelage_eval::Ranking;
 
 /// Held-out scores beside the truth, with a row for each row or bag and a column for each class.
+#[derive(Clone)]
 pub(crate) struct Scored {
     pub scores: Dense<'static, f64>,
     pub truth: Dense<'static, bool>,
@@ -46,11 +47,10 @@ impl Scored {
         mean(margins.map(|margin| (1.0 - margin).max(0.0).powi(2)))
     }
 
-    /// The average precision of all classes' scores for the `kept` rows, ranked together. Unlike
-    /// each class's own, it falls if the scores are not comparable, as choosing a label needs.
-    pub(crate) fn pooled_measure(&self, kept: impl Fn(usize) -> bool) -> Option<f64> {
-        let rows = (0..self.scores.rows()).filter(|&row| kept(row));
-        let pairs = rows.flat_map(|row| self.scores.row(row).iter().zip(self.truth.row(row)));
+    /// The average precision of all classes' scores, ranked together. Unlike each class's own, it
+    /// falls if the scores are not comparable, as choosing a label needs.
+    pub(crate) fn pooled_measure(&self) -> Option<f64> {
+        let pairs = self.scores.values().iter().zip(self.truth.values());
         Ranking::new(pairs.map(|(&score, &truth)| (score, truth))).average_precision()
     }
 }

@@ -1,10 +1,11 @@
 //! Trying candidates on held-out rows.
 
+use rayon::prelude::*;
 use tutelage_core::{Dense, Monitor, Result, mean};
 use tutelage_eval::Fold;
 
 use super::calibration::Calibration;
-use super::doubts::doubted;
+use super::doubts::Doubts;
 use super::scored::Scored;
 use super::splits::{HeldOut, Split, Splits};
 use crate::data::problem::Problem;
@@ -23,24 +24,45 @@ const TIE: f64 = 0.001;
 /// The candidates tried so far on one set of splits.
 pub(crate) struct Search<'a> {
     splits: Splits<'a>,
-    /// The rows, ascending, whose labels are too doubtful to judge a candidate by.
-    doubted: Vec<usize>,
+    is_pair: bool,
+    /// What the teacher holds against the held-out rows' labels.
+    doubts: Option<Doubts>,
     tried: Vec<Tried>,
 }
 
 /// One candidate on one fold.
 struct Attempt {
     description: String,
-    score: Option<f64>,
+    /// The held-out training rows, and their scores beside their given labels.
+    rows: Vec<usize>,
     scored: Scored,
+    score: Option<f64>,
+    loss: Option<f64>,
 }
 
 struct Tried {
     candidate: Plan,
     description: String,
+    folds: Vec<Attempt>,
+}
+
+impl Attempt {
+    fn judge(&mut self, is_pair: bool, doubts: Option<&Doubts>) {
+        let mended = doubts.map(|doubts| doubts.likeliest(&self.scored, &self.rows));
+        let scored = mended.as_ref().unwrap_or(&self.scored);
+        let mirrored = is_pair.then(|| scored.mirrored());
+        let judged = mirrored.as_ref().unwrap_or(scored);
+        let measures = judged.measure(|_| true).zip(judged.pooled_measure());
+        self.score = measures.map(|(by_class, pooled)| by_class.midpoint(pooled));
+        self.loss = scored.loss();
+    }
+}
+
+impl Tried {
     /// The mean over the folds. It is undefined if the candidate failed, or no fold could judge it.
-    score: Option<f64>,
-    folds: Vec<Scored>,
+    fn score(&self) -> Option<f64> {
+        mean(self.folds.iter().filter_map(|fold| fold.score))
+    }
 }
 
 impl<'a> Search<'a> {
@@ -50,21 +72,27 @@ impl<'a> Search<'a> {
         seed: u64,
     ) -> Result<Self> {
         let splits = Splits::new(problem, validation, ROWS, seed)?;
-        Ok(Self { splits, doubted: Vec::new(), tried: Vec::new() })
+        Ok(Self { splits, is_pair: problem.task.is_pair(), doubts: None, tried: Vec::new() })
     }
 
-    /// Stops judging by held-out rows whose labels the privileged view doubts. Otherwise the
-    /// candidate that best repeats a search engine's mistakes would win.
-    pub(crate) fn ignore_doubted(
-        &mut self,
-        problem: &Problem,
-        plan: &Plan,
-        monitor: &Monitor,
-    ) -> Result<()> {
-        if !self.splits.is_validated() && problem.bags.is_none() {
-            self.doubted = doubted(problem, &self.splits.rows, plan, monitor)?;
+    /// Has the teacher judge the labels on the best kernel so far, and judges every candidate by
+    /// its verdict from here on. Tells whether it is worth trying to learn from that verdict.
+    ///
+    /// The kernel comes first because what too smooth a one misses would look like wrong labels.
+    pub(crate) fn doubt_labels(&mut self, problem: &Problem, monitor: &Monitor) -> Result<bool> {
+        if self.splits.is_validated() {
+            return Ok(true);
         }
-        Ok(())
+        // A row need not show its bag's label, and yet that label is right.
+        if problem.bags.is_some() {
+            return Ok(problem.privileged.is_some() || !problem.evidence.is_empty());
+        }
+        self.doubts = Doubts::find(problem, &self.splits.rows, &self.best().space, monitor)?;
+        if let Some(doubts) = &self.doubts {
+            let attempts = self.tried.par_iter_mut().flat_map(|tried| &mut tried.folds);
+            attempts.for_each(|attempt| attempt.judge(self.is_pair, Some(doubts)));
+        }
+        Ok(self.doubts.is_some())
     }
 
     /// Tries the candidates that are new. Neighbours share what kernels and solutions they can.
@@ -90,8 +118,10 @@ impl<'a> Search<'a> {
         };
         let quiet = monitor.silent();
         let run = |split: &mut Split, fold: &Fold, group: &&[Plan]| {
-            let is_doubted = |row| self.doubted.binary_search(row).is_ok();
-            try_group(split, group, &|at| !fold.test.get(at).is_some_and(is_doubted), &quiet)
+            let mut attempts = try_group(split, fold, group, &quiet)?;
+            let made = attempts.iter_mut().flatten();
+            made.for_each(|attempt| attempt.judge(self.is_pair, self.doubts.as_ref()));
+            Ok(attempts)
         };
         let trials = tutelage_eval::search(&groups, &self.splits.folds, monitor, prepare, run)?;
 
@@ -103,9 +133,8 @@ impl<'a> Search<'a> {
                 let description = own.first().map(|attempt| attempt.description.clone());
                 self.tried.push(Tried {
                     description: description.unwrap_or_else(|| candidate.method.to_string()),
-                    score: mean(own.iter().filter_map(|attempt| attempt.score)),
                     candidate: candidate.clone(),
-                    folds: own.into_iter().map(|attempt| attempt.scored).collect(),
+                    folds: own,
                 });
             }
         }
@@ -115,11 +144,11 @@ impl<'a> Search<'a> {
     /// The position of the highest score or, among near equals, of the widest margins. A kernel
     /// that is too sharp can rank well with scores so flat that no threshold holds.
     fn winner(&self) -> usize {
-        let scores: Vec<_> = self.tried.iter().map(|tried| tried.score.unwrap_or(-1.0)).collect();
+        let scores: Vec<_> = self.tried.iter().map(|tried| tried.score().unwrap_or(-1.0)).collect();
         let top = scores[best(&scores)];
         let merit = |(tried, &score): (&Tried, &f64)| match score < top - TIE {
             true => f64::NEG_INFINITY,
-            false => -mean(tried.folds.iter().filter_map(Scored::loss)).unwrap_or(f64::MAX),
+            false => -mean(tried.folds.iter().filter_map(|fold| fold.loss)).unwrap_or(f64::MAX),
         };
         best(&self.tried.iter().zip(&scores).map(merit).collect::<Vec<_>>())
     }
@@ -129,9 +158,14 @@ impl<'a> Search<'a> {
         &self.tried[self.winner()].candidate
     }
 
-    /// Calibrates the best candidate's held-out scores.
+    /// Calibrates the best candidate's held-out scores, to the true classes as far as those are known.
     pub(crate) fn calibration(&self, task: &Task, may_move: bool) -> Result<Calibration> {
-        let folds = || self.tried[self.winner()].folds.iter();
+        let truthful = |fold: &Attempt| match &self.doubts {
+            Some(doubts) => doubts.expected(&fold.scored, &fold.rows),
+            None => fold.scored.clone(),
+        };
+        let folds: Vec<_> = self.tried[self.winner()].folds.iter().map(truthful).collect();
+        let folds = || folds.iter();
         let weights: Vec<_> = folds().flat_map(|fold| fold.weights.clone()).collect();
         let (rows, classes) = (weights.len(), task.classes.len());
         let scores: Vec<_> = folds().flat_map(|fold| fold.scores.values()).copied().collect();
@@ -150,7 +184,7 @@ impl<'a> Search<'a> {
                 Some(scale) => format!("{}, scale {scale}", tried.description),
                 None => tried.description.clone(),
             },
-            score: tried.score.unwrap_or(f64::NAN),
+            score: tried.score().unwrap_or(f64::NAN),
         };
         (self.tried.len() > 1).then(|| SearchReport {
             measure: "average precision".into(),
@@ -162,12 +196,12 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Each candidate's attempt, judged by the `kept` held-out rows, or `None` where it did not
-/// converge. A fold that can teach nothing gives an empty list.
+/// Each candidate's attempt, or `None` where it did not converge. A fold that can teach nothing
+/// gives an empty list.
 fn try_group(
     split: &Split,
+    fold: &Fold,
     group: &[Plan],
-    kept: &dyn Fn(usize) -> bool,
     monitor: &Monitor,
 ) -> Result<Vec<Option<Attempt>>> {
     if !split.is_learnable() {
@@ -179,12 +213,8 @@ fn try_group(
     let mut scored = split.score(&models, monitor)?.into_iter();
     let attempt = |fit: &Option<Fitted>| {
         let description = describe(fit.as_ref()?, split.training.bags.is_some());
-        let scored = scored.next()?;
-        let mirrored = split.training.task.is_pair().then(|| scored.mirrored());
-        let judged = mirrored.as_ref().unwrap_or(&scored);
-        let measures = judged.measure(kept).zip(judged.pooled_measure(kept));
-        let score = measures.map(|(by_class, pooled)| by_class.midpoint(pooled));
-        Some(Attempt { description, score, scored })
+        let (rows, scored) = (fold.test.clone(), scored.next()?);
+        Some(Attempt { description, rows, scored, score: None, loss: None })
     };
     Ok(fits.iter().map(attempt).collect())
 }
