@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod console;
+mod corrections;
 mod failure;
 mod inputs;
 mod layout;

@@ -1,6 +1,6 @@
 //! The files that `train` and `compare` learn from.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use tutelage_io::{ArrayPath, Columns, Reader, Role};
@@ -8,7 +8,8 @@ use tutelage_pipeline::{Privileged, TrainingData, Validation, Weights, available
 
 use crate::arguments::IdArgument;
 use crate::console::Console;
-use crate::inputs::{finish, table};
+use crate::corrections::{RowNames, read_corrections};
+use crate::inputs::{evidence, finish, table};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Data")]
@@ -25,6 +26,12 @@ pub(crate) struct DataArguments {
     /// Titles, tags or captions, to use as the privileged view
     #[arg(long, value_name = "ARRAY", conflicts_with = "privileged")]
     text: Option<ArrayPath>,
+    /// Other scores of the rows, with a column named for each class, to find wrong labels by
+    #[arg(long, value_name = "ARRAY")]
+    evidence: Option<ArrayPath>,
+    /// A table of rows and their true labels. An empty label drops the row
+    #[arg(long, value_name = "FILE")]
+    corrections: Option<PathBuf>,
     /// Unlabelled rows from where the model will be used
     #[arg(long, value_name = "ARRAY")]
     target: Option<ArrayPath>,
@@ -56,7 +63,7 @@ pub(crate) struct Loaded {
 
 impl DataArguments {
     fn training_arrays(&self) -> impl Iterator<Item = &ArrayPath> {
-        let optional = [&self.privileged, &self.text, &self.bags, &self.weights];
+        let optional = [&self.privileged, &self.text, &self.evidence, &self.bags, &self.weights];
         [&self.features, &self.labels].into_iter().chain(optional.into_iter().flatten())
     }
 
@@ -71,11 +78,12 @@ impl DataArguments {
             .chain(self.validation_arrays())
             .chain(&self.target)
             .map(ArrayPath::file)
+            .chain(self.corrections.as_deref())
     }
 
     pub(crate) fn load(&self, console: &Console) -> Result<Loaded> {
         let mut reader = (self.id.reader())
-            .set_aside([&self.features].into_iter().chain(&self.privileged))
+            .set_aside([&self.features].into_iter().chain(&self.privileged).chain(&self.evidence))
             .role(Role::Labels, [&self.labels])
             .role(Role::Bags, &self.bags)
             .role(Role::Captions, &self.text)
@@ -91,6 +99,9 @@ impl DataArguments {
         if let Some(path) = &self.text {
             data.privileged = Some(Privileged::Text(reader.captions(path)?));
         }
+        if let Some(path) = &self.evidence {
+            data.evidence.push(evidence(path, reader.view(path, None)?, &data.labels)?);
+        }
         data.bags = reader.bags_if_any(None)?;
         data.weights = match &self.weights {
             Some(path) if *path == ArrayPath::new("balanced") => Some(Weights::Balanced),
@@ -98,6 +109,11 @@ impl DataArguments {
             None => None,
         };
         let ids = finish(reader, console)?;
+        if let Some(file) = &self.corrections {
+            let named = self.id.id.as_deref().zip(ids.as_deref());
+            let names = named.map_or(RowNames::Numbers, |(name, ids)| RowNames::Ids(name, ids));
+            data.corrections = read_corrections(file, names, &data.labels)?;
+        }
         if let Some(path) = &self.target {
             let mut reader = Reader::new(available_memory());
             data.target = Some(table(reader.features(path, Some(&columns))?));

@@ -47,9 +47,11 @@ impl<'a> Corrections<'a> {
         if self.0.is_empty() {
             return Ok(Cow::Borrowed(labels));
         }
+        let name = |class: usize| labels.classes()[class].as_str();
+        let known = |label: &'a String| labels.find(label).map_or(label.as_str(), name);
         let names = |row| match self.0.get(&row).filter(|labels| !labels.is_empty()) {
-            Some(corrected) => corrected.iter().collect::<Vec<_>>(),
-            None => labels.of(row).iter().map(|&class| &labels.classes()[class]).collect(),
+            Some(corrected) => corrected.iter().map(known).collect::<Vec<_>>(),
+            None => labels.of(row).iter().map(|&class| name(class)).collect(),
         };
         Labels::several((0..labels.rows()).map(names)).map(Cow::Owned)
     }

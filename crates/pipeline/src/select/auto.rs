@@ -31,14 +31,20 @@ pub(super) fn explore(
     let mut methods = suitable_methods(problem, plan);
     choose_kernel(search, problem, &methods[0], monitor)?;
     let space = search.best().space;
+    let is_teacher = |plan: &Plan| plan.learner().uses().evidence;
     if !search.doubt_labels(problem, monitor)? {
-        methods.retain(|plan| !plan.learner().uses().evidence);
+        methods.retain(|plan| !is_teacher(plan));
     }
+    // Where labels are wrong, the teacher's student takes over the scout's search of the costs.
+    let scout = (search.has_doubts() && methods.iter().any(is_teacher)).then(|| methods.remove(0));
     let at_each_cost = |plan: Plan| {
         let factors = plan.learner().cost_factors().iter();
         factors.map(move |&factor| Plan { space, c: plan.c.varied(factor), ..plan.clone() })
     };
-    search.run(methods.into_iter().flat_map(at_each_cost), monitor)
+    search.run(methods.into_iter().flat_map(at_each_cost), monitor)?;
+    let taught = search.best_of(is_teacher).cloned();
+    search
+        .run(scout.zip(taught).map(|(scout, best)| Plan { method: scout.method, ..best }), monitor)
 }
 
 /// The methods that can use what the user gave, and need nothing more, the cheapest first.

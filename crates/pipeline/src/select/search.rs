@@ -158,6 +158,18 @@ impl<'a> Search<'a> {
         &self.tried[self.winner()].candidate
     }
 
+    /// The candidate of the highest score among those of one kind.
+    pub(crate) fn best_of(&self, is_of_kind: impl Fn(&Plan) -> bool) -> Option<&Plan> {
+        let own = self.tried.iter().filter(|tried| is_of_kind(&tried.candidate));
+        let scored = own.filter_map(|tried| Some((tried.score()?, &tried.candidate)));
+        scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, plan)| plan)
+    }
+
+    /// Whether the teacher found wrong labels among the held-out rows.
+    pub(crate) fn has_doubts(&self) -> bool {
+        self.doubts.is_some()
+    }
+
     /// Calibrates the best candidate's held-out scores, to the true classes as far as those are known.
     pub(crate) fn calibration(&self, task: &Task, may_move: bool) -> Result<Calibration> {
         let truthful = |fold: &Attempt| match &self.doubts {

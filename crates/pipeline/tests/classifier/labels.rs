@@ -40,14 +40,15 @@ fn the_likeliest_label_is_the_predicted_one() {
 }
 
 #[test]
-fn confidence_matches_accuracy_on_new_rows() {
+fn confidence_matches_accuracy_on_the_true_labels_of_new_rows() {
     let [web, test] = halves(&WebSearch::generate(800, 6, 1));
     let trained = fit(&plain(&web), &with(Method::Ridge));
     let chances =
         trained.classifier.probabilities(&predict(&trained, &test.features)).unwrap().values;
     let tops = (0..chances.rows()).map(|row| chances.row(row).iter().copied().fold(0.0, f64::max));
     let confidence = tops.sum::<f64>() / chances.rows() as f64;
-    assert!((confidence - judge(&trained, &test.features, &test.queries).accuracy).abs() < 0.05);
+    let accuracy = judge(&trained, &test.features, &test.truth).accuracy;
+    assert!((confidence - accuracy).abs() < 0.05, "{confidence} against {accuracy}");
 }
 
 #[test]
