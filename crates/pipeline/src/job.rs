@@ -2,7 +2,7 @@
 
 use tutelage_core::{Monitor, Result};
 use tutelage_linalg::{KernelKind, Scale};
-use tutelage_mil::{Adaptation, Difference, DomainMaps, TargetUse};
+use tutelage_mil::{Adaptation, Adapted, Difference, DomainMaps, TargetUse};
 
 use crate::data::problem::Problem;
 use crate::fit::{Fitted, fit};
@@ -29,13 +29,25 @@ pub(crate) struct Outcome {
 }
 
 pub(crate) fn run(problem: &Problem, selection: &Selection, monitor: &Monitor) -> Result<Outcome> {
-    let plan = &selection.plan;
+    run_adapted(problem, selection, adapt(problem, &selection.plan, monitor)?.as_ref(), monitor)
+}
+
+/// What sets the target rows apart and how to bridge it, if there are any that `plan` can test.
+pub(crate) fn adapt(problem: &Problem, plan: &Plan, monitor: &Monitor) -> Result<Option<Adapted>> {
     let is_testable = plan.is_tuned && plan.space.features.kernel != KernelKind::Precomputed;
-    let Some(target) = problem.target.as_ref().filter(|_| is_testable) else {
-        return choose_and_fit(problem, selection, monitor);
-    };
+    let Some(target) = problem.target.as_ref().filter(|_| is_testable) else { return Ok(None) };
     let adaptation = Adaptation { space: plan.space, ..Adaptation::default() };
-    let adapted = adaptation.adapt(&problem.training_set(false)?, target, monitor)?;
+    adaptation.adapt(&problem.training_set(false)?, target, monitor).map(Some)
+}
+
+pub(crate) fn run_adapted(
+    problem: &Problem,
+    selection: &Selection,
+    adapted: Option<&Adapted>,
+    monitor: &Monitor,
+) -> Result<Outcome> {
+    let Some(adapted) = adapted else { return choose_and_fit(problem, selection, monitor) };
+    let plan = &selection.plan;
     // Whoever chose the paper's MMD term, by its method or by its costs, gets it in any case.
     let reweights = |plan: &Plan| {
         plan.sets_reweighting() || plan.learner().uses().target == TargetUse::Reweighting

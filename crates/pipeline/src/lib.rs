@@ -21,6 +21,7 @@
 mod audit;
 mod classifier;
 mod compare;
+mod cross_validation;
 mod data;
 pub mod dictionary;
 mod evaluation;
@@ -43,6 +44,7 @@ mod train;
 pub use audit::{AuditRow, AuditSummary, ClassAudit};
 pub use classifier::{Classifier, Summary};
 pub use compare::{Comparison, Entry, Verdict, compare};
+pub use cross_validation::{CrossValidation, FoldReport, Folding, OutOfFold, cross_validate};
 pub use data::corrections::Correction;
 pub use data::table::{Columns, Table};
 pub use data::{Privileged, TrainingData, Validation, Weights};

@@ -29,7 +29,8 @@ pub struct Trained {
 
 /// Trains a classifier, choosing from the data whatever `options` leaves open.
 pub fn train(data: &TrainingData, options: &Options, monitor: &Monitor) -> Result<Trained> {
-    run(data, &options.checked()?, None, monitor)
+    let options = options.checked()?;
+    train_on(data, &Problem::new(data, &options)?, &options, None, monitor)
 }
 
 /// Tries each entry of `grid` on held-out rows, and trains the best on all rows.
@@ -72,31 +73,33 @@ pub fn train_best(data: &TrainingData, grid: &[Options], monitor: &Monitor) -> R
         };
         return Err(Error::Data(format!("entry {number} of the grid {fault}")));
     }
-    run(data, first, Some(&grid), monitor)
+    train_on(data, &Problem::new(data, first)?, first, Some(&grid), monitor)
 }
 
-fn run(
+/// Trains on `problem`, which holds checked rows of `data`.
+pub(crate) fn train_on(
     data: &TrainingData,
+    problem: &Problem,
     options: &Options,
     grid: Option<&[Options]>,
     monitor: &Monitor,
 ) -> Result<Trained> {
-    let (problem, columns) = (Problem::new(data, options)?, data.features.columns()?);
+    let columns = data.features.columns()?;
     let validation = HeldOut::given(data, &columns, &problem.task)?;
     let selection = Selection {
-        plan: Plan::new(options, &problem),
-        grid: grid.map(|grid| grid.iter().map(|entry| Plan::new(entry, &problem)).collect()),
+        plan: Plan::new(options, problem),
+        grid: grid.map(|grid| grid.iter().map(|entry| Plan::new(entry, problem)).collect()),
         validation: validation.as_ref(),
         calibrates: true,
     };
-    let outcome = job::run(&problem, &selection, monitor)?;
+    let outcome = job::run(problem, &selection, monitor)?;
 
-    let mut notes = explain(data, &selection.plan, &problem, &outcome);
+    let mut notes = explain(data, &selection.plan, problem, &outcome);
     let Outcome { fitted: Fitted { fit, settings }, calibration, search, shift, .. } = outcome;
     // The kernel that was chosen for aligned rows does not suit them as they were given.
     let chosen = if problem.target.is_some() { options } else { &settings };
-    let space = Plan::new(chosen, &problem).space;
-    let audit = options.audit.then(|| audit(data, &problem, &space, &fit, monitor)).transpose()?;
+    let space = Plan::new(chosen, problem).space;
+    let audit = options.audit.then(|| audit(data, problem, &space, &fit, monitor)).transpose()?;
     notes.extend(audit.iter().flat_map(|audit| audit.notes.clone()));
     let (audit, summary) = audit.map(|audit| (audit.rows, audit.summary)).unzip();
     let report = Report {

@@ -15,26 +15,32 @@ const AXIS: f64 = 200.0;
 /// The answer, the table of methods, the results by class and the charts, as HTML.
 pub fn comparison_page(comparison: &Comparison, provenance: &Provenance) -> String {
     let families: Vec<_> = comparison.entries.chunk_by(|a, b| a.method == b.method).collect();
-    let leaders: Vec<_> = families.iter().filter_map(|family| best(family)).collect();
+    // The baseline is always shown, and another entry of its method only if that is better.
+    let others = families.iter().filter_map(|family| best(*family));
+    let others =
+        others.filter(|entry| entry.method != Method::Svm || entry.verdict == Verdict::Better);
+    let leaders: Vec<_> = comparison.entries.first().into_iter().chain(others).collect();
     let body = html! {
         (notes(&comparison.notes))
         (methods(comparison, &families))
+        (classes(&comparison.classes, &leaders))
         h2 { "Precision and recall" }
         div.charts { (curves(&leaders)) }
         (convergence(&leaders))
     };
-    article("Comparison of methods", "Comparison of methods", provenance, body)
+    article("Comparison of methods", &comparison.answer, provenance, body)
 }
 
 fn methods(comparison: &Comparison, families: &[&[Entry]]) -> Markup {
-    let Comparison { measure, tested_on, entries, .. } = comparison;
+    let Comparison { measure, baseline, tested_on, entries, .. } = comparison;
     let ends = entries.iter().flat_map(|entry| [entry.difference.low, entry.difference.high]);
     let axis = span(ends.filter(|end| end.is_finite()));
-    let top = best(entries).map(|entry| &entry.name);
+    let top = best(entries.iter().filter(|entry| entry.verdict == Verdict::Better))
+        .map(|entry| &entry.name);
     let row = |entry: &Entry| {
         let Entry { name, score, difference, verdict, .. } = entry;
         html! {
-            tr.best[Some(name) == top] {
+            tr.best[Some(name) == top].muted[*verdict == Verdict::Control] {
                 th { (swatch(entry.method)) (name) }
                 td { (percent(*score)) }
                 @if *verdict == Verdict::Baseline { td {} td {} } @else {
@@ -49,8 +55,11 @@ fn methods(comparison: &Comparison, families: &[&[Entry]]) -> Markup {
     html! {
         h2 { "Methods" }
         p {
-            "The score is " (measure) ", on " (tested_on) ". Each gain is in points over the "
-            "baseline, on the same rows."
+            "The score is " (measure) ", on " (tested_on) ". Each gain is in points over "
+            (baseline) ", on the same rows."
+            @if entries.iter().any(|entry| entry.verdict == Verdict::Control) {
+                " A shuffled view is the control: what it gains does not come from the view."
+            }
         }
         div.scroll { table.results {
             thead { tr {
@@ -58,6 +67,25 @@ fn methods(comparison: &Comparison, families: &[&[Entry]]) -> Markup {
                 th.text { "Verdict" }
             } }
             @for family in families { tbody { @for entry in *family { (row(entry)) } } }
+        } }
+    }
+}
+
+fn classes(classes: &[String], leaders: &[&Entry]) -> Markup {
+    let row = |at: usize| {
+        let scores = || leaders.iter().map(|entry| entry.by_class[at]);
+        let top = scores().flatten().reduce(f64::max);
+        html! { @for score in scores() { td.best[score.is_some() && score == top] { (percent(score)) } } }
+    };
+    html! {
+        h2 { "By class" }
+        p { "Each class's average precision, for the baseline and for each method at its best." }
+        div.scroll { table.results {
+            thead { tr {
+                th { "Class" }
+                @for entry in leaders { th { (swatch(entry.method)) (entry.name) } }
+            } }
+            tbody { @for (at, class) in classes.iter().enumerate() { tr { th { (class) } (row(at)) } } }
         } }
     }
 }
@@ -104,12 +132,21 @@ fn chart(labels: [&str; 3], entries: &[&Entry], points: fn(&Entry) -> Vec<(f64, 
     let [title, x_label, y_label] = labels.map(String::from);
     let series =
         entries.iter().map(|e| Series { name: e.name.clone(), points: points(e) }).collect();
-    let colours: Vec<_> = entries.iter().map(|entry| colour(entry.method)).collect();
+    // A second line of one method keeps its colour, and is dashed.
+    let style = |(at, entry): (usize, &&Entry)| {
+        let earlier = entries[..at].iter().filter(|other| other.method == entry.method).count();
+        colour(entry.method) + earlier * COLOURS.len()
+    };
+    let colours: Vec<_> = entries.iter().enumerate().map(style).collect();
     PreEscaped(Chart { title, x_label, y_label, series }.svg_in(&colours))
 }
 
-fn best(entries: &[Entry]) -> Option<&Entry> {
-    entries.iter().max_by(|a, b| a.score.total_cmp(&b.score))
+/// The entry with the highest score, of those that are not controls.
+fn best<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Option<&'a Entry> {
+    entries
+        .into_iter()
+        .filter(|entry| entry.verdict != Verdict::Control)
+        .max_by(|a, b| a.score.total_cmp(&b.score))
 }
 
 /// The number of a method's colour, which is the same on every page. The SVM's is grey.

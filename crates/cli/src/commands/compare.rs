@@ -40,6 +40,7 @@ impl Compare {
 }
 
 fn write_comparison(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
+    writeln!(out, "{}\n", comparison.answer)?;
     writeln!(out, "Held-out {}, on {}\n", comparison.measure, comparison.tested_on)?;
     let points = |share: f64| format!("{:+.1}", 100.0 * share);
     let row = |Entry { name, score, difference, verdict, .. }: &Entry| {

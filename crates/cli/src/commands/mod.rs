@@ -1,6 +1,7 @@
 //! One module a command.
 
 mod compare;
+mod cross_validate;
 mod dict;
 mod evaluate;
 mod example;
@@ -27,6 +28,8 @@ pub(crate) enum Command {
     Predict(predict::Predict),
     /// Measure a model on rows with true labels
     Evaluate(evaluate::Evaluate),
+    /// Measure training on held-out folds, with intervals
+    CrossValidate(Box<cross_validate::CrossValidate>),
     /// Find out whether the methods, the privileged view and the target rows help on your data
     Compare(Box<compare::Compare>),
     /// Learn tree-guided dictionaries from several views, in batch or from a stream
@@ -49,6 +52,7 @@ impl Command {
             Self::Train(command) => command.run(console, seed),
             Self::Predict(command) => command.run(console),
             Self::Evaluate(command) => command.run(console),
+            Self::CrossValidate(command) => command.run(console, seed),
             Self::Compare(command) => command.run(console, seed),
             Self::Dict(command) => command.run(console, seed),
             Self::Inspect(command) => command.run(console),

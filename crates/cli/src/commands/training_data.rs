@@ -38,6 +38,9 @@ pub(crate) struct DataArguments {
     /// Each row's bag, if labels were given to whole bags
     #[arg(long, value_name = "ARRAY")]
     bags: Option<ArrayPath>,
+    /// Each row's group, such as its recording or uploader; no fold parts a group
+    #[arg(long, value_name = "ARRAY")]
+    groups: Option<ArrayPath>,
     /// Each row's weight, or `balanced` to make every class count the same
     #[arg(long, value_name = "ARRAY")]
     weights: Option<ArrayPath>,
@@ -63,7 +66,8 @@ pub(crate) struct Loaded {
 
 impl DataArguments {
     fn training_arrays(&self) -> impl Iterator<Item = &ArrayPath> {
-        let optional = [&self.privileged, &self.text, &self.evidence, &self.bags, &self.weights];
+        let optional =
+            [&self.privileged, &self.text, &self.evidence, &self.bags, &self.groups, &self.weights];
         [&self.features, &self.labels].into_iter().chain(optional.into_iter().flatten())
     }
 
@@ -86,6 +90,7 @@ impl DataArguments {
             .set_aside([&self.features].into_iter().chain(&self.privileged).chain(&self.evidence))
             .role(Role::Labels, [&self.labels])
             .role(Role::Bags, &self.bags)
+            .role(Role::Groups, &self.groups)
             .role(Role::Captions, &self.text)
             .role(Role::Weights, &self.weights);
         let features = reader.features(&self.features, None)?;
@@ -103,6 +108,7 @@ impl DataArguments {
             data.evidence.push(evidence(path, reader.view(path, None)?, &data.labels)?);
         }
         data.bags = reader.bags_if_any(None)?;
+        data.groups = self.groups.as_ref().map(|path| reader.groups(path)).transpose()?;
         data.weights = match &self.weights {
             Some(path) if *path == ArrayPath::new("balanced") => Some(Weights::Balanced),
             Some(path) => Some(Weights::Rows(reader.weights(path)?)),

@@ -6,7 +6,9 @@ use tutelage_core::Monitor;
 use tutelage_io::{ArrayPath, Reader, read_array};
 use tutelage_pipeline::{Method, Options, TrainingData, train};
 
-use crate::{DICT_TRAIN, Folder, PREDICT, QUERIES, TRAIN, assert_has, clip, column, lines, query};
+use crate::{
+    DICT_TRAIN, Folder, PREDICT, QUERIES, TRAIN, assert_has, cells, clip, column, lines, query,
+};
 
 #[test]
 fn the_commands_that_the_example_suggests_work() {
@@ -149,4 +151,29 @@ fn an_evaluation_counts_each_labels_mistakes_and_draws_them() {
     assert_has(&page, &["90.0% on 60 rows", "6 of 6 &lt;i&gt;bar as café", "ROC", evaluate]);
     assert!(!page.contains("<i>"));
     folder.assert_refused(&format!("{evaluate} --report truth.txt"), &["named twice"]);
+}
+
+#[test]
+fn cross_validation_writes_each_rows_prediction_and_keeps_groups_in_one_fold() {
+    let folder = Folder::new();
+    let line = |row| format!("v{row},{},{},day {}", cells(row), query(row), row / 6);
+    folder.write("all.csv", lines("video,red,green,blue,query,day\n", 0..Folder::ROWS, line));
+    let command = "cross-validate --features all.csv --labels all.csv:query --groups all.csv:day \
+        --id video --method svm";
+    let found = folder.json(&format!("{command} --repeats 2 --output held.csv --report page.html"));
+    assert_eq!((&found["count"], &found["accuracy"]), (&json!(60), &json!(1.0)));
+    assert_eq!(
+        (&found["folds"][9]["repeat"], &found["folds"][9]["count"]),
+        (&json!(2), &json!(12))
+    );
+    assert!(found["intervals"]["accuracy"]["low"].as_f64().unwrap() < 0.95);
+    assert_has(&folder.text("page.html"), &["held out in 5 folds, 2 times over", "95%"]);
+
+    let held = folder.text("held.csv");
+    assert!(held.starts_with("video,label,fold,beach party,café,parade\nv0,beach party,"));
+    assert!(column(&held, 2)[1..].chunks(6).all(|day| day.iter().all(|fold| fold == &day[0])));
+    folder.assert_refused(&format!("{command} --folds 1"), &["folds must be 2 or more"]);
+    let each_class = "cross-validate --features clips.csv --labels queries.txt --positive café \
+        --groups queries.txt";
+    folder.assert_refused(each_class, &["held out", "café"]);
 }

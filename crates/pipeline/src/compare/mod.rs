@@ -1,103 +1,87 @@
 //! Whether the methods, the privileged view and the target rows help on a user's own data.
 
-mod plan;
+mod answer;
+mod contest;
+mod entrant;
 mod report;
-mod run;
+mod standing;
 
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
-use rand_chacha::ChaCha8Rng;
-use tutelage_core::{Monitor, Result};
-use tutelage_eval::search;
+use rayon::prelude::*;
+use tutelage_core::{Error, Monitor, Result};
 
-use self::plan::{Input, name, plan};
+use self::contest::contest;
+use self::entrant::{Entrant, entrants};
 pub use self::report::{Comparison, Entry, Verdict};
-use self::run::{Run, findings};
+use self::standing::{Standing, jackknife_parts};
+use crate::cross_validation::folds::ensure_several;
+use crate::data::TrainingData;
 use crate::data::problem::Problem;
-use crate::job;
+use crate::options::Options;
 use crate::plan::Plan;
-use crate::select::Selection;
-use crate::select::scored::Scored;
-use crate::select::splits::{HeldOut, Split, Splits};
-use crate::{ClassReport, KernelKind, Options, TrainingData};
+use crate::select::splits::{HeldOut, Splits};
 
 /// The training rows that a comparison uses, however many there are.
 const ROWS: usize = 4000;
 
 /// Trains each method with and without each extra input, and tests all on the same rows: the
 /// validation rows if there are any, and otherwise folds. `options.method` keeps that one alone
-/// beside the plain SVM.
+/// beside the baseline, which is an SVM tuned on the training rows.
 pub fn compare(data: &TrainingData, options: &Options, monitor: &Monitor) -> Result<Comparison> {
     let options = &options.checked()?;
     let (problem, columns) = (Problem::new(data, options)?, data.features.columns()?);
     let test = HeldOut::given(data, &columns, &problem.task)?;
+    ensure_several(problem.inseparable().filter(|_| test.is_none()).as_ref())?;
     let splits = Splits::new(&problem, test.as_ref(), ROWS, options.seed)?;
-    let plan = plan(&problem, options);
-    let quiet = monitor.silent();
-    let trials = search(
-        &plan,
-        &splits.folds,
-        monitor,
-        |fold| splits.split(fold),
-        |split, _, &(method, input)| {
-            let options = Options { method: Some(method), ..options.clone() };
-            split
-                .is_learnable()
-                .then(|| train_and_score(split, &options, input, &quiet))
-                .transpose()
-        },
-    )?;
+    let entrants = entrants(&problem, options);
 
-    let mut runs = Vec::new();
-    for (&(method, input), outcomes) in plan.iter().zip(trials.outcomes) {
-        let name = name(method, input, problem.privileged.is_some());
-        runs.push(Run::new(
-            method,
-            input,
-            name,
-            outcomes.into_iter().flatten().collect(),
-            options.seed,
-        )?);
-    }
-    let mut notes = findings(&runs);
-    notes.extend(limits(&problem, &splits));
-    let unit = if problem.bags.is_some() { "bags" } else { "rows" };
-    Ok(Comparison {
-        measure: "mean average precision".into(),
-        tested_on: match &test {
-            Some(test) => format!("{} validation rows", test.features.rows()),
-            None => format!("{} folds of the training {unit}", splits.folds.len()),
-        },
-        entries: runs.iter().map(|run| run.entry(&runs[0])).collect(),
-        notes,
-    })
-}
-
-fn train_and_score(
-    split: &Split,
-    options: &Options,
-    input: Input,
-    monitor: &Monitor,
-) -> Result<(Scored, ClassReport)> {
-    let mut problem = split.training.view();
-    problem.target.take_if(|_| input != Input::Target);
-    problem.privileged.take_if(|_| input == Input::Nothing);
-    if let Some(view) = problem.privileged.as_mut().filter(|_| input == Input::Shuffled) {
-        let mut order: Vec<_> = (0..view.present.len()).collect();
-        order.shuffle(&mut ChaCha8Rng::seed_from_u64(options.seed));
-        *view = view.select(&order);
-        // A kernel stays one only if its columns move with its rows.
-        if options.privileged_kernel == Some(KernelKind::Precomputed) {
-            let (origin, mut columns) = (&problem.origin, Vec::from_iter(0..view.values.columns()));
-            origin.iter().zip(&order).for_each(|(&to, &from)| columns[to] = origin[from]);
-            view.values = view.values.select_columns(&columns)?;
+    let (mut folds, mut results) =
+        (Vec::new(), Vec::from_iter(entrants.iter().map(|_| Vec::new())));
+    for (number, fold) in splits.folds.iter().enumerate() {
+        let split = splits.split(fold)?;
+        if split.is_learnable() {
+            let total = splits.folds.len() * entrants.len();
+            let progress = |done| monitor.report("fits", number * entrants.len() + done, total);
+            let found =
+                contest(&split, &entrants, options, test.is_some(), &progress, &monitor.silent())?;
+            results.iter_mut().zip(found).for_each(|(all, one)| all.push(one));
+            folds.push(fold);
         }
     }
-    let plan = Plan::new(options, &problem);
-    let selection = Selection { plan, grid: None, validation: None, calibrates: false };
-    let fit = job::run(&problem, &selection, monitor)?.fitted.fit;
-    let scored = split.score(&[&fit.model], monitor)?.swap_remove(0);
-    Ok((scored, ClassReport::of_each(&fit).swap_remove(0)))
+
+    let too_few = || Error::Data("each class has too few rows or bags to hold some out".into());
+    let mut notes = limits(&problem, &splits);
+    let mut finished = Vec::new();
+    for (&entrant, results) in entrants.iter().zip(results) {
+        match results.into_iter().collect::<Result<Vec<_>>>() {
+            Ok(results) => finished.push((entrant, results)),
+            Err(error) if entrant == Entrant::BASELINE => return Err(error),
+            Err(error) => notes.push(format!("{entrant} is left out: {error}.")),
+        }
+    }
+    if folds.is_empty() {
+        return Err(too_few());
+    }
+    let parts = jackknife_parts(&problem, &folds, &finished[0].1, options.seed)?;
+    let standing = |(entrant, results)| Standing::new(entrant, results, &parts).ok_or_else(too_few);
+    let standings = finished.into_par_iter().map(standing).collect::<Result<Vec<_>>>()?;
+
+    let baseline = match Plan::new(options, &problem).is_tuned {
+        true => "a tuned SVM",
+        false => "the preset's SVM",
+    };
+    let unit = if problem.bags.is_some() { "bags" } else { "rows" };
+    Ok(Comparison {
+        answer: answer::answer(&standings, baseline, splits.is_validated()),
+        measure: "mean average precision".into(),
+        baseline: baseline.into(),
+        tested_on: match &test {
+            Some(test) => format!("{} validation {unit}", test.truth.rows()),
+            None => format!("{} folds of the training {unit}", splits.folds.len()),
+        },
+        classes: problem.task.classes.clone(),
+        entries: standings.iter().map(|standing| standing.entry(&standings)).collect(),
+        notes: answer::evidence(&standings).chain(notes).collect(),
+    })
 }
 
 fn limits(problem: &Problem, splits: &Splits) -> Vec<String> {

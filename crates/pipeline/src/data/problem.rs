@@ -44,6 +44,15 @@ impl<'a> Problem<'a> {
     /// Checks the data, and applies the corrections and removes the rows of weight 0, before
     /// anything is computed from them.
     pub(crate) fn new(data: &'a TrainingData, options: &Options) -> Result<Self> {
+        Self::of_rows(data, options, |_| true)
+    }
+
+    /// The same for only some of the user's rows. The others influence nothing.
+    pub(crate) fn of_rows(
+        data: &'a TrainingData,
+        options: &Options,
+        is_kept: impl Fn(usize) -> bool,
+    ) -> Result<Self> {
         let features = &data.features.values;
         let columns = data.features.columns()?;
         let target = data.target.as_ref().map(|target| target.aligned("target", &columns));
@@ -58,7 +67,7 @@ impl<'a> Problem<'a> {
             }
             _ => Vec::from_iter(0..features.rows()),
         };
-        origin.retain(|&row| !corrections.drops(row));
+        origin.retain(|&row| is_kept(row) && !corrections.drops(row));
         if origin.is_empty() {
             return Err(Error::Data("the corrections drop every row".into()));
         }

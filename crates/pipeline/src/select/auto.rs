@@ -71,7 +71,7 @@ fn suitable_methods(problem: &Problem, plan: &Plan) -> Vec<Plan> {
     Method::ALL.iter().filter(|method| method.is_tried_by_auto()).filter_map(suitable).collect()
 }
 
-fn choose_kernel(
+pub(super) fn choose_kernel(
     search: &mut Search,
     problem: &Problem,
     scout: &Plan,

@@ -1,15 +1,18 @@
 //! Choosing among plans on held-out rows, and calibrating the winner.
 
 mod auto;
+mod baseline;
 pub(crate) mod calibration;
 mod doubts;
-mod near_duplicates;
+pub(crate) mod groups;
+pub(crate) mod near_duplicates;
 pub(crate) mod scored;
 mod search;
 pub(crate) mod splits;
 
 use tutelage_core::{Monitor, Result};
 
+pub(crate) use self::baseline::tuned_baselines;
 use self::calibration::Calibration;
 use self::search::Search;
 use self::splits::HeldOut;

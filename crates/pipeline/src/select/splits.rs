@@ -4,6 +4,7 @@ use tutelage_core::{Bags, Dense, Error, Features, Monitor, Result, ensure_count,
 use tutelage_eval::{Fold, stratified_folds, stratified_sample};
 use tutelage_mil::Model;
 
+use super::groups::kept_together;
 use super::near_duplicates;
 use super::scored::Scored;
 use crate::data::problem::{Problem, select};
@@ -110,13 +111,12 @@ impl<'a> Splits<'a> {
             return Ok(Self { problem, validation, folds, rows: sample });
         }
         let strata = select(&strata, &sample);
-        let mut groups = match &problem.bags {
+        let alike = match &problem.bags {
             Some(bags) => bags.select(&sample),
             None => near_duplicates::groups(&problem.features.select(&sample), &strata)?,
         };
-        if let Some(given) = problem.inseparable() {
-            groups = groups.united(&given.select(&sample));
-        }
+        let given = problem.inseparable().map(|given| given.select(&sample));
+        let groups = kept_together(given.as_ref(), alike);
         let count = if groups.ids().len() <= FEW { 5 } else { 3 };
         let mut folds = stratified_folds(&strata, Some(&groups), count, seed)?;
         let places = folds.iter_mut().flat_map(|fold| fold.train.iter_mut().chain(&mut fold.test));

@@ -1,6 +1,6 @@
 //! Searching and comparing.
 
-use tutelage_pipeline::{KernelKind, Scale, Validation, Verdict, compare, train_best};
+use tutelage_pipeline::{Comparison, KernelKind, Scale, Validation, Verdict, compare, train_best};
 
 use super::*;
 
@@ -54,7 +54,7 @@ fn a_users_grid_is_judged_on_the_validation_rows() {
 
 #[test]
 fn a_comparison_tells_real_captions_from_shuffled_ones() {
-    let web = WebSearch::generate(200, 12, 2);
+    let web = WebSearch::generate(300, 24, 2);
     let [web, clean] = halves(&web);
     let mut data = captioned(&web);
     data.validation = Some(Validation {
@@ -68,7 +68,36 @@ fn a_comparison_tells_real_captions_from_shuffled_ones() {
     let (svm, real) = (entry("svm"), entry("teacher + privileged"));
     assert_eq!((svm.verdict, real.verdict), (Verdict::Baseline, Verdict::Better));
     assert!((real.difference.mean - (real.score - svm.score)).abs() < 1e-12);
-    assert!(real.score > entry("teacher + privileged, shuffled").score);
+    let control = entry("teacher + privileged, shuffled");
+    assert!(real.score > control.score && control.verdict == Verdict::Control);
+    assert!(comparison.answer.ends_with("the privileged view helps."), "{}", comparison.answer);
+    assert!((real.by_class.iter().flatten().sum::<f64>() / 4.0 - real.score).abs() < 1e-12);
+
+    // Captions that belong to other rows earn nothing, however good the method is.
+    data.privileged = Some(Privileged::Text(
+        (0..web.captions.len()).map(|row| web.captions[row * row % 599].clone()).collect(),
+    ));
+    let Comparison { answer, entries, .. } =
+        compare(&data, &with(Method::Teacher), &Monitor::default()).unwrap();
+    assert!(answer.ends_with("the privileged view shows no gain."), "{answer}");
+    assert!(entries.iter().all(|e| e.verdict != Verdict::Better || !e.name.contains("privileged")));
+}
+
+#[test]
+fn the_baseline_of_a_comparison_is_tuned() {
+    // The default kernel is far too wide for a chequerboard.
+    let place =
+        |row: usize, column: usize| (row as f64 * [0.754_877_7, 0.569_840_3][column]).fract();
+    let rows = Dense::from_fn(900, 2, place);
+    let square = |row| (0..2).map(|column| (5.0 * place(row, column)) as usize).sum::<usize>();
+    let names: Vec<_> = (0..900).map(|row| ["black", "white"][square(row) % 2]).collect();
+    let data = TrainingData::new(table(&rows), labels(&names));
+    let baseline = |gamma| {
+        let options = Options { gamma, ..with(Method::Svm) };
+        compare(&data, &options, &Monitor::default()).unwrap().entries[0].score
+    };
+    let (tuned, wide) = (baseline(None), baseline(Some(0.5)));
+    assert!(tuned > 0.95 && wide < 0.8, "{tuned} against {wide}");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod bags;
 mod choice;
+mod cross_validation;
 mod faults;
 mod labels;
 mod noise;
