@@ -24,7 +24,8 @@ pub(crate) enum Rows<'a> {
 }
 
 impl<'a> Block<'a> {
-    /// Drops the missing rows and refuses bad ones. `name` and `first_row` place them in errors.
+    /// Takes scaled rows, in which NaN marks a missing one, and refuses any that is too large.
+    /// `name` and `first_row` place that in the error.
     pub(crate) fn new(run: Features<'a>, name: &str, first_row: usize) -> Result<Self> {
         let energy = |row| match &run {
             Features::F32(matrix) => f64::from(dot::<f32, f32>(matrix.row(row), matrix.row(row))),
@@ -36,8 +37,12 @@ impl<'a> Block<'a> {
         let is_usable = |energy: &f64| *energy <= MAX_LENGTH * MAX_LENGTH;
         let (positions, others): (Vec<_>, Vec<_>) =
             (0..run.rows()).partition(|&row| is_usable(&energies[row]));
-        for &row in &others {
-            ensure_missing(&run.slice(row..row + 1), name, first_row + row)?;
+        if let Some(row) = others.iter().find(|&&row| !run.row(row).all(f64::is_nan)) {
+            return Err(Error::Data(format!(
+                "view {name:?}: row {} is too large: once scaled, its length may be at most \
+                 {MAX_LENGTH:e}",
+                first_row + row + 1
+            )));
         }
         energies.retain(is_usable);
         let rows = match if others.is_empty() { run } else { run.select(&positions) } {
@@ -129,21 +134,5 @@ impl<'a> Block<'a> {
                 });
             }
         }
-    }
-}
-
-/// Explains why a single row has no usable length, unless it is just missing.
-fn ensure_missing(single: &Features, name: &str, row: usize) -> Result<()> {
-    let what = format!("view {name:?}");
-    match single.present_rows(&what) {
-        Ok(present) if !present[0] => Ok(()),
-        Ok(_) => Err(Error::Data(format!(
-            "{what}: row {} is too large: once scaled, its length may be at most {MAX_LENGTH:e}",
-            row + 1
-        ))),
-        Err(Error::NotFinite { what, column, value, .. }) => {
-            Err(Error::NotFinite { what, row, column, value })
-        }
-        Err(other) => Err(other),
     }
 }

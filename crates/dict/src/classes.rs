@@ -2,19 +2,21 @@
 
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
 use tutelage_core::{ClassTree, Error, Labels, Result};
 
 use crate::hierarchy::Hierarchy;
 
 /// Classes numbered as they first appear, so that a stream never renumbers one.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Classes {
-    pub(crate) names: Vec<String>,
-    pub(crate) tree: ClassTree,
+#[derive(Clone, Debug)]
+pub struct Classes {
+    /// Each class's label.
+    pub names: Vec<String>,
+    /// The categories, which may include some that no class has used yet.
+    pub tree: ClassTree,
     /// Whether the user gave no tree, so that each new class hangs from the root.
-    pub(crate) is_flat: bool,
-    nodes: Vec<usize>,
+    pub is_flat: bool,
+    /// Each class's node in the tree.
+    pub nodes: Vec<usize>,
 }
 
 impl Classes {
@@ -25,10 +27,7 @@ impl Classes {
 
     /// Each row's class, after adding those that are new.
     pub(crate) fn admit(&mut self, labels: &Labels) -> Result<Vec<usize>> {
-        if let Some(row) = (0..labels.rows()).find(|&row| labels.of(row).len() != 1) {
-            let (row, count) = (row + 1, labels.of(row).len());
-            return Err(Error::Data(format!("row {row} has {count} labels; a dictionary needs 1")));
-        }
+        ensure_one_each(labels)?;
         let known = self.names.len();
         let mut numbers: HashMap<String, usize> = self.names.iter().cloned().zip(0..).collect();
         let number = |row| {
@@ -43,6 +42,18 @@ impl Classes {
             self.place(known)?;
         }
         Ok(classes)
+    }
+
+    /// Each row's class, which must be known.
+    pub(crate) fn find(&self, labels: &Labels) -> Result<Vec<usize>> {
+        ensure_one_each(labels)?;
+        let numbers: HashMap<_, _> = self.names.iter().zip(0..).collect();
+        let number = |row| {
+            let name = &labels.classes()[labels.of(row)[0]];
+            let unknown = || Error::Data(format!("the model has had no sample of {name:?}"));
+            numbers.get(name).copied().ok_or_else(unknown)
+        };
+        (0..labels.rows()).map(number).collect()
     }
 
     /// Finds the nodes of the classes from `first` on.
@@ -74,4 +85,12 @@ impl Classes {
         self.names.len() == self.nodes.len()
             && self.nodes.iter().all(|node| (1..=self.tree.categories()).contains(node))
     }
+}
+
+fn ensure_one_each(labels: &Labels) -> Result<()> {
+    let Some(row) = (0..labels.rows()).find(|&row| labels.of(row).len() != 1) else {
+        return Ok(());
+    };
+    let (row, count) = (row + 1, labels.of(row).len());
+    Err(Error::Data(format!("row {row} has {count} labels; a dictionary needs 1")))
 }

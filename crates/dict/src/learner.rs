@@ -1,41 +1,50 @@
 //! The dictionaries and the classifier, which learn together one batch at a time.
 
-use serde::{Deserialize, Serialize};
 use tutelage_core::{Dense, Monitor, Result};
 use tutelage_linalg::axpy;
 
-use crate::Settings;
 use crate::classes::Classes;
 use crate::dictionary::{Coder, Dictionary};
 use crate::discriminant::{Context, Discriminant};
 use crate::hierarchy::Hierarchy;
-use crate::reservoir::Reservoir;
-use crate::samples::{Batch, Sample, Shape};
+use crate::reservoir::{Reservoir, Sharing};
+use crate::samples::{Batch, Sample};
+use crate::scaling::{Limits, Shape};
 use crate::voting::Voter;
+use crate::{Scale, Settings};
 
 /// What a model is for, as opposed to what it has learned.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Task {
-    pub(crate) shapes: Vec<Shape>,
-    pub(crate) classes: Classes,
-    pub(crate) settings: Settings,
+#[derive(Clone, Debug)]
+pub struct Schema {
+    /// One for each view.
+    pub shapes: Vec<Shape>,
+    /// The classes so far, those of pending samples included.
+    pub classes: Classes,
+    /// The settings of training, which updates keep to.
+    pub settings: Settings,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Learner {
-    pub(crate) dictionaries: Vec<Dictionary>,
-    pub(crate) reservoir: Reservoir,
-    pub(crate) classifier: Classifier,
+/// What a model has learned.
+#[derive(Clone, Debug)]
+pub struct Learner {
+    /// One for each view.
+    pub dictionaries: Vec<Dictionary>,
+    /// Scaled samples, from which landmarks are drawn and on which the classifier is tuned.
+    pub reservoir: Reservoir,
+    /// What turns codes into probabilities.
+    pub classifier: Classifier,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Classifier {
-    Discriminant(Discriminant),
+/// The state of a [`Rule`](crate::Rule).
+#[derive(Clone, Debug)]
+pub enum Classifier {
+    /// One discriminant for all views.
+    Discriminant(Box<Discriminant>),
     /// A voter for each view.
     Voting(Vec<Voter>),
 }
 
-impl Task {
+impl Schema {
     pub(crate) fn context<'a>(
         &'a self,
         dictionaries: &'a [Dictionary],
@@ -49,36 +58,55 @@ impl Task {
 }
 
 impl Learner {
-    pub(crate) fn hierarchy(&self, task: &Task) -> Hierarchy {
-        task.classes.hierarchy(self.reservoir.class_counts().len())
+    pub(crate) fn hierarchy(&self, schema: &Schema) -> Hierarchy {
+        schema.classes.hierarchy(self.reservoir.class_counts().len())
+    }
+
+    /// Whether it still learns as version 0.1 did, which its pending samples' answers rely on.
+    pub(crate) fn is_outdated(&self) -> bool {
+        self.reservoir.sharing == Sharing::FirstCome
+    }
+
+    /// Gives an outdated learner what newer ones have. All of its sums stay as they are.
+    pub(crate) fn upgrade(&mut self, schema: &mut Schema, monitor: &Monitor) -> Result<()> {
+        self.reservoir.sharing = Sharing::Level;
+        if schema.settings.scale == Scale::Standard {
+            schema.shapes.iter_mut().for_each(|shape| shape.limits = Limits::OF_LENGTH);
+        }
+        let hierarchy = self.hierarchy(schema);
+        let Self { dictionaries, reservoir, classifier } = self;
+        let Classifier::Discriminant(discriminant) = classifier else { return Ok(()) };
+        schema.settings.neighbours = Settings::default().neighbours;
+        discriminant.add_neighbours(&schema.context(dictionaries, reservoir, &hierarchy, monitor))
     }
 
     /// The online step.
     pub(crate) fn learn(
         &mut self,
         samples: &[Sample],
-        task: &Task,
+        schema: &Schema,
         monitor: &Monitor,
     ) -> Result<()> {
-        let batch = Batch::gather(&samples.iter().collect::<Vec<_>>(), &task.shapes)?;
+        let batch = Batch::gather(&samples.iter().collect::<Vec<_>>(), &schema.shapes)?;
         let classes: Vec<_> = samples.iter().map(|sample| sample.class).collect();
         self.reservoir.offer(&classes, |position| Ok(samples[position].clone()))?;
-        let hierarchy = self.hierarchy(task);
+        let hierarchy = self.hierarchy(schema);
         for (view, block) in batch.blocks.iter().enumerate() {
             let classes = block.pick(&classes);
             let codes =
-                self.dictionaries[view].learn(block, &classes, &hierarchy, &task.settings)?;
+                self.dictionaries[view].learn(block, &classes, &hierarchy, &schema.settings)?;
             if let Classifier::Voting(voters) = &mut self.classifier {
                 voters[view].learn(&codes, &classes, hierarchy.classes());
             }
         }
         if let Classifier::Discriminant(discriminant) = &mut self.classifier {
-            discriminant.learn(&batch, &classes, &hierarchy);
+            discriminant.learn(&batch, &classes, &hierarchy)?;
             // A short batch is learned again on every load, so it skips work that it hardly affects.
-            let is_slight = samples.len() < task.settings.batch_size.min(self.reservoir.seen() / 8);
+            let is_slight =
+                samples.len() < schema.settings.batch_size.min(self.reservoir.seen() / 8);
             if !is_slight {
                 let Self { dictionaries, reservoir, .. } = self;
-                discriminant.refresh(&task.context(
+                discriminant.refresh(&schema.context(
                     dictionaries,
                     reservoir,
                     &hierarchy,
@@ -92,21 +120,21 @@ impl Learner {
     pub(crate) fn log_probabilities(
         &self,
         batch: &Batch,
-        task: &Task,
+        schema: &Schema,
         monitor: &Monitor,
     ) -> Result<Dense<'static, f64>> {
-        let hierarchy = self.hierarchy(task);
+        let hierarchy = self.hierarchy(schema);
         match &self.classifier {
             Classifier::Discriminant(discriminant) => {
                 let context =
-                    task.context(&self.dictionaries, &self.reservoir, &hierarchy, monitor);
+                    schema.context(&self.dictionaries, &self.reservoir, &hierarchy, monitor);
                 discriminant.log_probabilities(batch, &context)
             }
             Classifier::Voting(voters) => {
                 let mut votes = Dense::zeros(batch.rows, hierarchy.classes());
                 let patterns = batch.patterns();
                 for ((voter, block), codes) in
-                    voters.iter().zip(&batch.blocks).zip(self.encode(batch, task)?)
+                    voters.iter().zip(&batch.blocks).zip(self.encode(batch, schema)?)
                 {
                     let probabilities = voter.probabilities(&codes);
                     for (at, &row) in block.positions.iter().enumerate() {
@@ -120,21 +148,27 @@ impl Learner {
     }
 
     /// The label-free codes of each of the batch's blocks.
-    pub(crate) fn encode(&self, batch: &Batch, task: &Task) -> Result<Vec<Dense<'static, f32>>> {
+    pub(crate) fn encode(
+        &self,
+        batch: &Batch,
+        schema: &Schema,
+    ) -> Result<Vec<Dense<'static, f32>>> {
         let encode = |(dictionary, block): (&Dictionary, _)| {
-            Ok(dictionary.encode(&Coder::new(&dictionary.atoms, task.settings.ridge)?, block))
+            Ok(dictionary.encode(&Coder::new(&dictionary.atoms, schema.settings.ridge)?, block))
         };
         self.dictionaries.iter().zip(&batch.blocks).map(encode).collect()
     }
 
-    pub(crate) fn is_sound(&self, task: &Task) -> bool {
-        let (shapes, atoms) = (&task.shapes, task.settings.atoms);
+    pub(crate) fn is_sound(&self, schema: &Schema) -> bool {
+        let (shapes, atoms) = (&schema.shapes, schema.settings.atoms);
         let classes = self.reservoir.class_counts().len();
         let fits = |(dictionary, shape): (&Dictionary, &Shape)| {
-            shape.columns > 0 && dictionary.is_sound(atoms, shape.columns, classes)
+            dictionary.is_sound(atoms, shape.columns, classes)
         };
-        (1..=task.classes.names.len()).contains(&classes)
-            && self.reservoir.is_sound(shapes, classes)
+        let widths: Vec<_> = shapes.iter().map(|shape| shape.columns).collect();
+        (1..=schema.classes.names.len()).contains(&classes)
+            && self.reservoir.is_sound(&widths, classes)
+            && !self.reservoir.class_counts().contains(&0)
             && self.dictionaries.len() == shapes.len()
             && self.dictionaries.iter().zip(shapes).all(fits)
             && match &self.classifier {

@@ -9,7 +9,7 @@
 //!
 //! where `sᵥₖ` is the norm of atom `k`'s codes over the samples at or below node `v`. Classes that
 //! are close in the tree thus come to use the same atoms. The penalties suit views whose rows have
-//! a length near 1; `tutelage-pipeline` scales them so.
+//! a length near 1, and by default a model scales them so.
 //!
 //! ```
 //! use tutelage_dict::{ClassTree, Features, Labels, Model, Monitor, Settings, TrainingSet, View};
@@ -42,7 +42,9 @@ mod model;
 mod numeric;
 mod reservoir;
 mod samples;
+mod scaling;
 mod settings;
+pub mod state;
 mod training;
 mod voting;
 
@@ -54,3 +56,4 @@ pub use training::{Fit, TrainingSet};
 pub use tutelage_core::{
     ClassTree, Dense, Error, Features, Labels, Memory, Monitor, Result, Sparse,
 };
+pub use tutelage_linalg::Scale;

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use tutelage_core::{ClassTree, Dense, Labels, Monitor, Result, block_ranges, ensure_count};
+use tutelage_core::{ClassTree, Dense, Error, Labels, Monitor, Result, block_ranges, ensure_count};
 
-use crate::learner::{Learner, Task};
-use crate::samples::{Batch, Pattern, Sample, Views, find_view};
+use crate::learner::{Learner, Schema};
+use crate::samples::{Batch, Pattern, Views, find_view};
+use crate::scaling::named;
+use crate::state::State;
 use crate::{Settings, View};
 
 /// New samples are read in runs of about this many values, within the limits of [`RUN_ROWS`].
@@ -19,16 +20,10 @@ const RUN_ROWS: (usize, usize) = (16, 2048);
 ///
 /// Its size is bounded however many samples it learns from. It depends on their order, but not on
 /// how they were split among calls to [`update`](Self::update) or on being saved in between.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(remote = "Self")]
+#[derive(Clone, Debug)]
 pub struct Model {
-    task: Task,
-    /// What was learned from every full batch.
-    settled: Learner,
-    /// The samples since then, which wait for their batch to fill.
-    pending: Vec<Sample>,
-    /// `settled` after a step on `pending`, so that every sample counts at once.
-    #[serde(skip)]
+    state: State,
+    /// The settled learner after a step on the pending samples, so that each counts at once.
     provisional: OnceLock<Learner>,
 }
 
@@ -47,38 +42,43 @@ impl Model {
     /// The most views that a model may have.
     pub const MAX_VIEWS: usize = Pattern::BITS as usize;
 
-    pub(crate) fn new(task: Task, settled: Learner) -> Self {
-        Self { task, settled, pending: Vec::new(), provisional: OnceLock::new() }
+    pub(crate) fn new(schema: Schema, settled: Learner) -> Self {
+        Self { state: State { schema, settled, pending: Vec::new() }, provisional: OnceLock::new() }
+    }
+
+    /// All that it has learned, to be saved.
+    pub fn state(&self) -> &State {
+        &self.state
     }
 
     /// The classes, in the order in which they first appeared.
     pub fn classes(&self) -> &[String] {
-        &self.task.classes.names
+        &self.state.schema.classes.names
     }
 
     /// The tree, if one was given.
     pub fn tree(&self) -> Option<&ClassTree> {
-        (!self.task.classes.is_flat).then_some(&self.task.classes.tree)
+        (!self.state.schema.classes.is_flat).then_some(&self.state.schema.classes.tree)
     }
 
     /// Each view's name and number of columns.
     pub fn views(&self) -> impl ExactSizeIterator<Item = (&str, usize)> {
-        self.task.shapes.iter().map(|shape| (shape.name.as_str(), shape.columns))
+        self.state.schema.shapes.iter().map(|shape| (shape.name.as_str(), shape.columns))
     }
 
     /// The position of the view called `name` among [`views`](Self::views).
     pub fn find_view(&self, name: &str) -> Result<usize> {
-        find_view(&self.task.shapes, name)
+        find_view(&self.state.schema.shapes, name)
     }
 
     /// The settings that it was trained with.
     pub fn settings(&self) -> &Settings {
-        &self.task.settings
+        &self.state.schema.settings
     }
 
     /// The number of samples that it has learned from.
     pub fn samples(&self) -> usize {
-        self.settled.reservoir.seen() + self.pending.len()
+        self.state.settled.reservoir.seen() + self.state.pending.len()
     }
 
     /// Each view's atoms, one a row.
@@ -88,8 +88,8 @@ impl Model {
 
     /// The atoms that each branch uses, with every branch followed by those below it.
     pub fn branches(&self) -> Result<Vec<Branch>> {
-        let (learner, tree) = (self.learner()?, &self.task.classes.tree);
-        let hierarchy = learner.hierarchy(&self.task);
+        let (learner, tree) = (self.learner()?, &self.state.schema.classes.tree);
+        let hierarchy = learner.hierarchy(&self.state.schema);
         let samples = hierarchy.counts(|class| learner.reservoir.class_counts()[class]);
         let usages = learner.dictionaries.iter().map(|dictionary| &dictionary.statistics.usage);
         let sums: Vec<_> = usages
@@ -117,23 +117,58 @@ impl Model {
         views: &[View],
         monitor: &Monitor,
     ) -> Result<Dense<'static, f64>> {
-        let (views, learner) = (Views::new(&self.task.shapes, views)?, self.learner()?);
-        let mut values = Vec::with_capacity(views.rows * self.classes().len());
-        for_each_batch(&views, monitor, |batch, _| {
-            values.extend(learner.log_probabilities(batch, &self.task, monitor)?.values());
+        let (schema, learner, mut values) = (&self.state.schema, self.learner()?, Vec::new());
+        for_each_batch(schema, views, monitor, |batch, _| {
+            values.extend(learner.log_probabilities(batch, schema, monitor)?.values());
             Ok(())
         })?;
-        Dense::new(views.rows, self.classes().len(), values)
+        Dense::new(rows_of(views), self.classes().len(), values)
     }
 
     /// Each sample's label-free codes, with the model's views side by side. Those of a view that
     /// is missing are zero.
     pub fn encode(&self, views: &[View], monitor: &Monitor) -> Result<Dense<'static, f32>> {
-        let (views, learner) = (Views::new(&self.task.shapes, views)?, self.learner()?);
+        let learner = self.learner()?;
+        self.join_codes(views, monitor, |batch, _| learner.encode(batch, &self.state.schema))
+    }
+
+    /// As [`encode`](Self::encode), but in each view a sample uses only the `atoms` atoms that the
+    /// branch of its class uses most. The labels may be predicted ones, or true ones that the
+    /// model knows.
+    pub fn encode_sparsely(
+        &self,
+        views: &[View],
+        labels: &Labels,
+        atoms: usize,
+        monitor: &Monitor,
+    ) -> Result<Dense<'static, f32>> {
+        if atoms == 0 {
+            return Err(Error::setting("the atoms of a sparse code", "at least 1", atoms));
+        }
+        ensure_count("labels", labels.rows(), rows_of(views))?;
+        let (schema, learner) = (&self.state.schema, self.learner()?);
+        let (classes, hierarchy) = (schema.classes.find(labels)?, learner.hierarchy(schema));
+        self.join_codes(views, monitor, |batch, run| {
+            let views = learner.dictionaries.iter().zip(&batch.blocks);
+            let codes = views.map(|(dictionary, block)| {
+                let classes = block.pick(&classes[run.clone()]);
+                dictionary.encode_sparsely(block, &classes, atoms, &hierarchy, &schema.settings)
+            });
+            codes.collect()
+        })
+    }
+
+    /// Puts side by side the codes that `encode` gives for each of a batch's blocks.
+    fn join_codes(
+        &self,
+        views: &[View],
+        monitor: &Monitor,
+        encode: impl Fn(&Batch, Range<usize>) -> Result<Vec<Dense<'static, f32>>>,
+    ) -> Result<Dense<'static, f32>> {
         let atoms = self.settings().atoms;
-        let mut joined = Dense::zeros(views.rows, atoms * self.task.shapes.len());
-        for_each_batch(&views, monitor, |batch, run| {
-            for (view, codes) in learner.encode(batch, &self.task)?.iter().enumerate() {
+        let mut joined = Dense::zeros(rows_of(views), atoms * self.views().len());
+        for_each_batch(&self.state.schema, views, monitor, |batch, run| {
+            for (view, codes) in encode(batch, run.clone())?.iter().enumerate() {
                 for (at, position) in batch.blocks[view].positions.iter().enumerate() {
                     let row = joined.row_mut(run.start + position);
                     row[view * atoms..][..atoms].copy_from_slice(codes.row(at));
@@ -148,78 +183,75 @@ impl Model {
     ///
     /// After an error the model is as it was.
     pub fn update(&mut self, views: &[View], labels: &Labels, monitor: &Monitor) -> Result<()> {
-        let views = Views::new(&self.task.shapes, views)?;
-        ensure_count("labels", labels.rows(), views.rows)?;
-        let mut task = self.task.clone();
-        let classes = task.classes.admit(labels)?;
-        let (mut settled, mut pending) = (Cow::Borrowed(&self.settled), self.pending.clone());
-        for_each_batch(&views, monitor, |batch, run| {
+        ensure_count("labels", labels.rows(), rows_of(views))?;
+        let State { schema, settled, pending } = &self.state;
+        let (mut schema, mut settled, mut pending) =
+            (schema.clone(), Cow::Borrowed(settled), pending.clone());
+        let classes = schema.classes.admit(labels)?;
+        if settled.is_outdated() {
+            settled.to_mut().upgrade(&mut schema, monitor)?;
+        }
+        for_each_batch(&schema, views, monitor, |batch, run| {
             for (position, &class) in classes[run].iter().enumerate() {
                 pending.push(batch.sample(position, class));
-                if pending.len() == task.settings.batch_size {
-                    settled.to_mut().learn(&std::mem::take(&mut pending), &task, monitor)?;
+                if pending.len() == schema.settings.batch_size {
+                    settled.to_mut().learn(&std::mem::take(&mut pending), &schema, monitor)?;
                 }
             }
             Ok(())
         })?;
         if let Cow::Owned(settled) = settled {
-            self.settled = settled;
+            self.state.settled = settled;
         }
-        (self.task, self.pending, self.provisional) = (task, pending, OnceLock::new());
+        (self.state.schema, self.state.pending) = (schema, pending);
+        self.provisional = OnceLock::new();
         Ok(())
     }
 
     fn learner(&self) -> Result<&Learner> {
-        if self.pending.is_empty() {
-            return Ok(&self.settled);
+        if self.state.pending.is_empty() {
+            return Ok(&self.state.settled);
         }
         if let Some(learner) = self.provisional.get() {
             return Ok(learner);
         }
-        let mut learner = self.settled.clone();
-        learner.learn(&self.pending, &self.task, &Monitor::default())?;
+        let mut learner = self.state.settled.clone();
+        learner.learn(&self.state.pending, &self.state.schema, &Monitor::default())?;
         Ok(self.provisional.get_or_init(|| learner))
-    }
-
-    /// Whether a loaded model's parts fit together, so that no use of it can panic.
-    fn is_sound(&self) -> bool {
-        let Task { shapes, classes, settings } = &self.task;
-        let settled = self.settled.reservoir.class_counts().len();
-        let numbered_in_turn = |count: usize, sample: &Sample| {
-            (sample.class <= count).then(|| count.max(sample.class + 1))
-        };
-        settings.validate().is_ok()
-            && classes.is_sound()
-            && (1..=Self::MAX_VIEWS).contains(&shapes.len())
-            && self.settled.is_sound(&self.task)
-            && self.pending.len() < settings.batch_size
-            && self.pending.iter().all(|sample| sample.is_sound(shapes, classes.names.len()))
-            && self.pending.iter().try_fold(settled, numbered_in_turn) == Some(classes.names.len())
     }
 }
 
+impl TryFrom<State> for Model {
+    type Error = Error;
+
+    /// Refuses a state whose parts do not fit together.
+    fn try_from(state: State) -> Result<Self> {
+        match state.is_sound() {
+            true => Ok(Self { state, provisional: OnceLock::new() }),
+            false => Err(Error::Data("the dictionary's parts do not fit together".into())),
+        }
+    }
+}
+
+/// The rows that all of the views must have.
+pub(crate) fn rows_of(views: &[View]) -> usize {
+    views.first().map_or(0, |view| view.rows.rows())
+}
+
+/// Scales the samples, a run at a time.
 fn for_each_batch(
-    views: &Views,
+    schema: &Schema,
+    views: &[View],
     monitor: &Monitor,
     mut visit: impl FnMut(&Batch, Range<usize>) -> Result<()>,
 ) -> Result<()> {
+    let shapes = &schema.shapes;
+    let scaled = views.iter().map(|&view| shapes[find_view(shapes, view.name)?].scaled(view));
+    let scaled = scaled.collect::<Result<Vec<_>>>()?;
+    let views = Views::new(shapes, &named(views, &scaled))?;
     let rows = (RUN_VALUES / views.row_size()?).clamp(RUN_ROWS.0, RUN_ROWS.1);
     block_ranges(views.rows, rows).try_for_each(|run| {
         monitor.report("rows", run.start, views.rows)?;
         visit(&views.batch(run.clone())?, run)
     })
-}
-
-impl Serialize for Model {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Self::serialize(self, serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Model {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Some(Self::deserialize(deserializer)?)
-            .filter(Self::is_sound)
-            .ok_or_else(|| de::Error::custom("the dictionary's parts do not fit together"))
-    }
 }

@@ -3,7 +3,7 @@
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use tutelage_core::{Dense, Error, Result};
-use tutelage_linalg::{Cholesky, Real, exp_in_place, view_mut};
+use tutelage_linalg::{Cholesky, Real, view_mut};
 
 /// A generator that depends only on the seed and on how far the job has come, so that a saved
 /// model needs no generator state.
@@ -27,16 +27,6 @@ pub(crate) fn whitening(factor: &Cholesky, size: usize) -> Dense<'static, f32> {
     let mut matrix = Dense::from_fn(size, size, |i, j| f64::from(i == j));
     factor.whiten_rows(view_mut(&mut matrix));
     matrix.map(|value| value as f32)
-}
-
-/// Replaces scores by their softmax, and returns the logarithm of the sum of their exponentials.
-pub(crate) fn softmax<T: Real>(scores: &mut [T]) -> f64 {
-    let highest = scores.iter().fold(f64::NEG_INFINITY, |high, &score| high.max(score.into()));
-    scores.iter_mut().for_each(|score| *score += T::from_f64(-highest));
-    exp_in_place(scores);
-    let total: f64 = scores.iter().map(|&score| score.into()).sum();
-    scores.iter_mut().for_each(|score| *score = *score * T::from_f64(total.recip()));
-    highest + total.ln()
 }
 
 /// A local minimum near `point`, by steps along each axis that halve from 1 to 1/16.

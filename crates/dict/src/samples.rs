@@ -2,37 +2,35 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
 use tutelage_core::{Dense, Error, Features, Result, RowSource, Sparse, ensure_count};
 
 use crate::block::{Block, Rows};
 use crate::numeric::is_finite;
+use crate::scaling::Shape;
 
 /// One kind of features for a set of samples. A row that is all NaN is missing.
 ///
-/// The discriminant gives more weight to the rare columns of a view that is trained in sparse
-/// storage, which suits words.
+/// A view is sparse if fewer than 1 in 16 of its values differ from zero, whatever its storage. The
+/// discriminant gives more weight to the rare columns of such a view, which suits words.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     /// The name by which a model knows it.
     pub name: &'a str,
     /// The features, a sample a row.
     pub rows: &'a dyn RowSource,
+    /// Whether a row of zeros is missing too, as a caption without words is.
+    pub blank_is_missing: bool,
 }
 
 impl<'a> View<'a> {
     /// Names a source of rows.
     pub fn new(name: &'a str, rows: &'a dyn RowSource) -> Self {
-        Self { name, rows }
+        Self { name, rows, blank_is_missing: false }
     }
 
+    /// Reads rows of a view that is scaled already.
     pub(crate) fn block(&self, run: Range<usize>) -> Result<Block<'a>> {
         Block::new(self.rows.block(run.clone())?, self.name, run.start)
-    }
-
-    pub(crate) fn shape(&self) -> Result<Shape> {
-        let is_sparse = matches!(self.rows.block(0..0)?, Features::Sparse(_));
-        Ok(Shape { name: self.name.into(), columns: self.rows.columns(), is_sparse })
     }
 
     /// The values that a row has in storage, judged by rows spread over the view.
@@ -44,15 +42,6 @@ impl<'a> View<'a> {
     }
 }
 
-/// What a model remembers of a view.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Shape {
-    pub(crate) name: String,
-    pub(crate) columns: usize,
-    /// Whether it was trained on sparse rows.
-    pub(crate) is_sparse: bool,
-}
-
 pub(crate) fn find_view(shapes: &[Shape], name: &str) -> Result<usize> {
     shapes.iter().position(|shape| shape.name == name).ok_or_else(|| {
         let known: Vec<_> = shapes.iter().map(|shape| &shape.name).collect();
@@ -60,7 +49,7 @@ pub(crate) fn find_view(shapes: &[Shape], name: &str) -> Result<usize> {
     })
 }
 
-/// The views that a user gave, in a model's order.
+/// The views that a user gave, scaled, in a model's order.
 pub(crate) struct Views<'a> {
     shapes: &'a [Shape],
     given: Vec<Option<View<'a>>>,
@@ -71,14 +60,12 @@ impl<'a> Views<'a> {
     pub(crate) fn new(shapes: &'a [Shape], views: &[View<'a>]) -> Result<Self> {
         let rows = views.first().ok_or_else(|| Error::Data("no view is given".into()))?.rows.rows();
         let mut given = vec![None; shapes.len()];
-        for &view @ View { name, rows: source } in views {
+        for &view @ View { name, rows: source, .. } in views {
             let at = find_view(shapes, name)?;
             if given[at].replace(view).is_some() {
                 return Err(Error::Data(format!("the view {name:?} is given twice")));
             }
             ensure_count(&format!("rows of view {name:?}"), source.rows(), rows)?;
-            let columns = shapes[at].columns;
-            ensure_count(&format!("columns of view {name:?}"), source.columns(), columns)?;
         }
         Ok(Self { shapes, given, rows })
     }
@@ -148,10 +135,12 @@ impl Batch<'_> {
 }
 
 /// A labelled sample that a model keeps.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Sample {
-    pub(crate) class: usize,
-    views: Vec<Option<Entries>>,
+#[derive(Clone, Debug)]
+pub struct Sample {
+    /// The number of its class.
+    pub class: usize,
+    /// Its row in each view that it has.
+    pub views: Vec<Option<Entries>>,
 }
 
 impl Sample {
@@ -159,27 +148,38 @@ impl Sample {
         self.views.iter().enumerate().map(|(at, view)| Pattern::from(view.is_some()) << at).sum()
     }
 
-    pub(crate) fn is_sound(&self, shapes: &[Shape], classes: usize) -> bool {
-        let fits = |(view, shape): (&Option<Entries>, &Shape)| match view {
-            Some(Entries::Dense(values)) => values.len() == shape.columns && is_finite(values),
+    pub(crate) fn is_sound(&self, widths: &[usize], classes: usize) -> bool {
+        let fits = |(view, &width): (&Option<Entries>, &usize)| match view {
+            Some(Entries::Dense(values)) => values.len() == width && is_finite(values),
             Some(Entries::Sparse(entries)) => {
-                entries.iter().all(|&(at, x)| (at as usize) < shape.columns && x.is_finite())
+                entries.iter().all(|&(at, x)| (at as usize) < width && x.is_finite())
             }
             None => true,
         };
         self.class < classes
-            && self.views.len() == shapes.len()
-            && self.views.iter().zip(shapes).all(fits)
+            && self.views.len() == widths.len()
+            && self.views.iter().zip(widths).all(fits)
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-enum Entries {
+/// A kept row.
+#[derive(Clone, Debug)]
+pub enum Entries {
+    /// Every column.
     Dense(Vec<f32>),
+    /// Ascending columns, and their values.
     Sparse(Vec<(u32, f32)>),
 }
 
 impl Entries {
+    /// Writes the row over one of zeros.
+    pub(crate) fn write(&self, values: &mut [f32]) {
+        match self {
+            Self::Dense(own) => values.copy_from_slice(own),
+            Self::Sparse(entries) => entries.iter().for_each(|&(at, x)| values[at as usize] = x),
+        }
+    }
+
     /// A matrix of the rows, which is sparse if all of them are.
     fn stack(rows: &[&Self], columns: usize) -> Result<Features<'static>> {
         let sparse = rows.iter().map(|row| match row {
@@ -191,12 +191,7 @@ impl Entries {
         }
         let mut matrix = Dense::zeros(rows.len(), columns);
         for (row, values) in rows.iter().zip(matrix.values_mut().chunks_mut(columns)) {
-            match row {
-                Self::Dense(own) => values.copy_from_slice(own),
-                Self::Sparse(entries) => {
-                    entries.iter().for_each(|&(at, x)| values[at as usize] = x)
-                }
-            }
+            row.write(values);
         }
         Ok(matrix.into())
     }

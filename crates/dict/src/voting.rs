@@ -1,11 +1,10 @@
 //! The book's classifier for one view: a softmax on the training codes, by stochastic descent.
 
 use rand::seq::SliceRandom;
-use serde::{Deserialize, Serialize};
 use tutelage_core::{Dense, Monitor, Result};
-use tutelage_linalg::{Accum, axpy, multiply, product, view, view_mut};
+use tutelage_linalg::{Accum, axpy, multiply, product, softmax, view, view_mut};
 
-use crate::numeric::{generator, grow, is_finite, is_sound, softmax};
+use crate::numeric::{generator, grow, is_finite, is_sound};
 
 /// The samples in one step.
 const STEP: usize = 32;
@@ -15,13 +14,15 @@ const RATE: f32 = 0.05;
 const PASSES: usize = 20;
 const LEAST_STEPS: usize = 1000;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Voter {
+/// One view's softmax.
+#[derive(Clone, Debug)]
+pub struct Voter {
     /// A row for each class.
-    weights: Dense<'static, f32>,
-    biases: Vec<f32>,
+    pub weights: Dense<'static, f32>,
+    /// One for each class.
+    pub biases: Vec<f32>,
     /// The training codes' mean squared length.
-    energy: f32,
+    pub energy: f32,
 }
 
 impl Voter {

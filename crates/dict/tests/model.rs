@@ -5,7 +5,8 @@ use std::ops::Range;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tutelage_core::{ClassTree, Dense, Error, Features, Labels, Memory, Monitor, Result, Sparse};
-use tutelage_dict::{Model, Rule, Settings, TrainingSet, View};
+use tutelage_dict::state::Classifier;
+use tutelage_dict::{Branch, Model, Rule, Scale, Settings, TrainingSet, View};
 
 const RULES: [Rule; 2] = [Rule::Discriminant, Rule::Voting];
 
@@ -57,7 +58,7 @@ impl Clips {
             let common = (0..10).map(|group| (4 * group + rng.random_range(0..4), 1.0));
             common.chain([(own, 1.0)]).collect::<Vec<_>>()
         });
-        self.views[1] = Sparse::from_rows(160, words).unwrap().into();
+        self.views[1] = Sparse::from_rows(200, words).unwrap().into();
         self
     }
 
@@ -99,13 +100,18 @@ fn settings(rule: Rule) -> Settings {
     Settings { atoms: 10, landmarks: 40, batch_size: 16, rule, ..Settings::default() }
 }
 
-fn saved(model: &Model) -> Vec<u8> {
-    bincode::serde::encode_to_vec(model, bincode::config::standard()).unwrap()
+/// The same model, with nothing cached.
+fn reloaded(model: &Model) -> Model {
+    let mut state = model.state().clone();
+    if let Classifier::Discriminant(discriminant) = &mut state.settled.classifier {
+        discriminant.cache = Default::default();
+    }
+    Model::try_from(state).unwrap()
 }
 
-fn loaded(bytes: &[u8]) -> Option<Model> {
-    let config = bincode::config::standard().with_limit::<{ 1 << 24 }>();
-    bincode::serde::decode_from_slice(bytes, config).ok().map(|(model, _)| model)
+/// Every bit that would be saved.
+fn saved(model: &Model) -> String {
+    format!("{:?}", reloaded(model).state())
 }
 
 #[test]
@@ -118,7 +124,7 @@ fn a_stream_that_is_split_and_saved_equals_one_that_is_not() {
         for part in [0..1, 1..4, 4..37, 37..37, 37..100] {
             stream.slice(part).teach(&mut resumed).unwrap();
             stream.scores(&resumed);
-            resumed = loaded(&saved(&resumed)).unwrap();
+            resumed = reloaded(&resumed);
         }
         assert!(saved(&whole) == saved(&resumed));
         assert_eq!(stream.scores(&whole), stream.scores(&resumed));
@@ -147,10 +153,11 @@ fn classes_first_seen_in_the_stream_are_learned_and_old_ones_kept() {
 
 #[test]
 fn a_model_stops_growing() {
-    let mut model = Clips::balanced(4800, 6, 0).fit(Rule::Discriminant).unwrap();
-    let size = saved(&model).len();
-    Clips::balanced(16_000, 6, 1).teach(&mut model).unwrap();
-    assert!(saved(&model).len() < size + 100);
+    let mut model = Clips::balanced(16_400, 6, 0).fit(Rule::Discriminant).unwrap();
+    let numbers = |model: &Model| saved(model).matches(',').count();
+    let size = numbers(&model);
+    Clips::balanced(4000, 6, 1).teach(&mut model).unwrap();
+    assert_eq!(numbers(&model), size);
 }
 
 #[test]
@@ -180,7 +187,7 @@ fn rare_words_count_although_no_atom_holds_them() {
         |rows, seed| Clips::balanced(rows, 6, seed).with(0, 1.0, |_, _| true).with_words(seed);
     let (mut model, test) = (blind(60, 0).fit(Rule::Discriminant).unwrap(), blind(300, 2));
     blind(900, 1).teach(&mut model).unwrap();
-    let model = loaded(&saved(&model)).unwrap();
+    let model = reloaded(&model);
     assert!(test.accuracy(&model) > 0.95, "{}", test.accuracy(&model));
     // Dense storage of the same rows changes nothing.
     assert_eq!(test.accuracy(&model), test.with(1, 0.0, |_, _| false).accuracy(&model));
@@ -248,8 +255,7 @@ fn degenerate_data_give_a_finite_model() {
     for (case, rule) in cases.iter().flat_map(|case| RULES.map(|rule| (case, rule))) {
         let mut model = case.fit(rule).unwrap();
         for _ in 0..2 {
-            let reloaded = loaded(&saved(&model)).unwrap();
-            assert!(clips.scores(&reloaded).values().iter().all(|score| score.is_finite()));
+            assert!(clips.scores(&reloaded(&model)).values().iter().all(|score| score.is_finite()));
             Clips::balanced(40, 4, 1).teach(&mut model).unwrap();
         }
     }
@@ -265,7 +271,7 @@ fn bad_input_is_named_and_changes_nothing() {
             clips.clone().with(1, f64::NAN, |i, j| (i, j) == (2499, 2)),
             "\"sound\": row 2500, column 3",
         ),
-        (clips.clone().with(0, 1e30, last), "\"picture\": row 2500 is too large"),
+        (clips.clone().with(0, f64::INFINITY, last), "\"picture\": row 2500, column 1"),
         (clips.clone().with(0, f64::NAN, last).with(1, f64::NAN, last), "row 2500 has no view"),
         (Clips::balanced(7, 7, 1), "\"c6\" is not in the tree"),
         (Clips { labels: clips.slice(0..9).labels, ..clips }, "labels: found 9, expected 2500"),
@@ -281,6 +287,15 @@ fn bad_input_is_named_and_changes_nothing() {
 }
 
 #[test]
+fn an_unscaled_row_that_would_overflow_is_refused() {
+    let clips = Clips::balanced(30, 3, 0).with(0, 1e30, |row, _| row == 29);
+    let (views, settings) = (clips.views(), Settings { scale: Scale::None, ..Settings::default() });
+    let data = TrainingSet::new(&views, &clips.labels).unwrap();
+    let error = Model::fit(&data, &settings, &Monitor::default()).unwrap_err();
+    assert!(error.to_string().contains("\"picture\": row 30 is too large"), "{error}");
+}
+
+#[test]
 fn a_job_stops_when_cancelled_or_too_large() {
     let (clips, settings, monitor) =
         (Clips::balanced(30, 3, 0), Settings::default(), Monitor::default());
@@ -292,29 +307,87 @@ fn a_job_stops_when_cancelled_or_too_large() {
     assert!(matches!(Model::fit(&data, &settings, &monitor), Err(Error::Cancelled)));
 }
 
+/// Two views of one cluster or another, and a class that tells whether they agree.
+fn agreement(rows: usize, seed: u64) -> Clips {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    let views = [0, 1].map(|bit| {
+        let entry = |row: usize, _| (row >> bit & 1) as f64 + rng.random_range(-0.6..0.6);
+        Dense::from_fn(rows, 4, entry).into()
+    });
+    let labels = Labels::new((0..rows).map(|row| ["c1", "c2"][(row ^ row >> 1) & 1])).unwrap();
+    Clips { views, labels }
+}
+
 #[test]
-fn a_damaged_model_is_refused_or_else_works() {
-    let (mut clips, monitor) = (Clips::balanced(4, 2, 0), Monitor::default());
-    clips.views[1] = clips.views[1].to_sparse().into_owned().into();
-    for rule in RULES {
-        let settings = Settings { atoms: 2, landmarks: 4, batch_size: 4, ..settings(rule) };
-        let views = clips.views();
-        let data = TrainingSet::new(&views, &clips.labels).unwrap();
-        let mut model = Model::fit(&data, &settings, &monitor).unwrap().model;
-        Clips::balanced(3, 3, 1).teach(&mut model).unwrap();
-        let (bytes, mut refused) = (saved(&model), 0);
-        for (at, change) in (0..bytes.len()).flat_map(|at| [(at, 1), (at, 255)]) {
-            let mut damaged = bytes.clone();
-            damaged[at] = damaged[at].wrapping_add(change);
-            match loaded(&damaged) {
-                None => refused += 1,
-                // Either outcome will do, but not a panic.
-                Some(mut model) => {
-                    let _ = (model.branches(), model.log_probabilities(&views, &monitor));
-                    let _ = clips.teach(&mut model);
-                }
-            }
-        }
-        assert!(refused > 100);
+fn a_class_that_shows_only_in_two_views_together_is_learned() {
+    let (mut model, test) = (agreement(8, 0).fit(Rule::Discriminant).unwrap(), agreement(400, 2));
+    agreement(400, 1).teach(&mut model).unwrap();
+    for model in [model, agreement(400, 0).fit(Rule::Discriminant).unwrap()] {
+        assert!(test.accuracy(&model) > 0.97, "{}", test.accuracy(&model));
     }
+}
+
+#[test]
+fn classes_of_more_clusters_than_landmarks_are_learned_in_any_order() {
+    // A chessboard of 100 squares, whose rows come sorted by class or in turn.
+    let board = |rows: usize, is_sorted: bool, seed| {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let class = |row: usize| if is_sorted { 2 * row / rows } else { row % 2 };
+        let mut points = Dense::zeros(rows, 2);
+        for row in 0..rows {
+            let x = rng.random_range(0..10);
+            let y = 2 * rng.random_range(0..5) + (x + class(row)) % 2;
+            let point = [x, y].map(|at| at as f64 + rng.random_range(-0.3..0.3));
+            points.row_mut(row).copy_from_slice(&point);
+        }
+        let views = [points.into(), Dense::<f64>::zeros(rows, 1).into()];
+        Clips { views, labels: Labels::new((0..rows).map(|row| ["c1", "c2"][class(row)])).unwrap() }
+    };
+    for is_sorted in [true, false] {
+        let model = board(5000, is_sorted, 0).fit(Rule::Discriminant).unwrap();
+        let accuracy = board(400, false, 1).accuracy(&model);
+        assert!(accuracy > 0.97, "{accuracy}");
+    }
+}
+
+#[test]
+fn wild_values_ruin_neither_training_nor_a_stream() {
+    let (clean, test) = (Clips::balanced(600, 6, 0), Clips::balanced(300, 6, 1));
+    let (worded, worded_test) = (clean.clone().with_words(0), test.clone().with_words(1));
+    let cases = [
+        (&clean, &test, clean.clone().with(1, 1e12, |row, _| row == 77)),
+        (&clean, &test, clean.clone().with(1, -9999.0, |row, at| (6 * row + at) % 301 == 0)),
+        (&worded, &worded_test, worded.clone().with(1, 1e300, |row, _| row == 77)),
+    ];
+    // Of a batch and of a stream, by the spoiled view alone.
+    let accuracies = |clips: &Clips, test: &Clips| {
+        let mut streamed = clips.slice(1..60).fit(Rule::Discriminant).unwrap();
+        clips.teach(&mut streamed).unwrap();
+        let test = test.clone().with(0, f64::NAN, |_, _| true);
+        [clips.fit(Rule::Discriminant).unwrap(), streamed].map(|model| test.accuracy(&model))
+    };
+    for (clean, test, spoiled) in cases {
+        let (before, after) = (accuracies(clean, test), accuracies(&spoiled, test));
+        assert!(before.iter().zip(after).all(|(a, b)| b > a - 0.05), "{before:?} to {after:?}");
+    }
+}
+
+#[test]
+fn sparse_codes_use_the_atoms_that_a_class_uses_most() {
+    let (clips, monitor) = (Clips::balanced(300, 6, 0), Monitor::default());
+    let model = clips.fit(Rule::Discriminant).unwrap();
+    let codes = model.encode_sparsely(&clips.views(), &clips.labels, 3, &monitor).unwrap();
+    let used = |row: usize| Vec::from_iter((0..10).filter(|&atom| codes.row(row)[atom] != 0.0));
+    assert!((0..300).all(|row| used(row).len() == 3 && used(row) == used(row % 6)));
+
+    let branches = model.branches().unwrap();
+    for class in 1..6 {
+        let is_own = |branch: &&Branch| branch.path.last() == Some(&format!("c{class}"));
+        let usage = &branches.iter().find(is_own).unwrap().usage[0];
+        let own: f64 = used(class).iter().map(|&atom| usage[atom].powi(2)).sum();
+        // Three of the ten atoms, drawn at random, would carry 30%.
+        assert!(own > 0.35 * usage.iter().map(|size| size * size).sum::<f64>(), "{usage:?}");
+    }
+    let unknown = Labels::new(["c9"; 300]).unwrap();
+    assert!(model.encode_sparsely(&clips.views(), &unknown, 3, &monitor).is_err());
 }

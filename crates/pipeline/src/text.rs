@@ -16,11 +16,11 @@ pub(crate) fn tf_idf<'a>(captions: impl Iterator<Item = &'a str>) -> Result<Spar
     let mut captions_with: Vec<f64> = Vec::new();
     let mut rows: Vec<Vec<(usize, f64)>> = Vec::new();
     for caption in captions {
-        let mut words = Vec::new();
-        for_each_word(caption, |word| {
+        let number = |word| {
             let next = numbers.len();
-            words.push(*numbers.entry(word.to_lowercase()).or_insert(next));
-        });
+            *numbers.entry(word).or_insert(next)
+        };
+        let mut words: Vec<_> = words(caption).into_iter().map(number).collect();
         words.sort_unstable();
         let counts: Vec<_> =
             words.chunk_by(usize::eq).map(|same| (same[0], same.len() as f64)).collect();
@@ -41,6 +41,13 @@ pub(crate) fn tf_idf<'a>(captions: impl Iterator<Item = &'a str>) -> Result<Spar
         entries.into_iter().map(move |(column, value)| (column, value / length))
     };
     Sparse::from_rows(shared.len(), rows.into_iter().map(vector))
+}
+
+/// A caption's words, in lower case. The vocabularies of saved dictionaries rely on this rule.
+pub(crate) fn words(caption: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    for_each_word(caption, |word| words.push(word.to_lowercase()));
+    words
 }
 
 /// How a character joins its neighbours in words.

@@ -1,8 +1,9 @@
-//! The dictionary as a whole job: what its scaling, its memory bound and its reports promise.
+//! The dictionary as a whole job: what its scaling, its captions, its memory bound and its reports promise.
 
 use tutelage_core::{ClassTree, Dense, Features, Labels, Memory, Monitor};
 use tutelage_pipeline::dictionary::{self, Options, Trained, View};
 use tutelage_pipeline::example::Venues;
+use tutelage_pipeline::{Model, SavedModel};
 
 const ROWS: usize = 1800;
 
@@ -87,10 +88,12 @@ fn named_columns_may_come_in_any_order() {
 #[test]
 fn a_view_that_is_streamed_gives_the_model_of_one_that_is_kept() {
     let videos = Videos::new();
-    let rows = videos.changed(|_, value| value);
+    let rows = Features::from(Dense::from_fn(ROWS, 2048, |row, at| {
+        videos.rows.row((row + at / 48 * 9) % ROWS)[at % 48]
+    }));
     let view = View::new("visual", &rows);
-    // The view takes 338 KiB, which is more than a third of this.
-    let (streamed, kept) = (videos.train(view, Some(Memory(1000 << 10))), videos.train(view, None));
+    // The view takes 14 MiB, which is more than a third of this.
+    let (streamed, kept) = (videos.train(view, Some(Memory(40 << 20))), videos.train(view, None));
     assert!((streamed.report.objective / kept.report.objective - 1.0).abs() < 1e-5);
     assert_close(&scores(&streamed, view), &scores(&kept, view));
 }
@@ -111,4 +114,33 @@ fn the_tree_shapes_the_evaluation_and_the_summary() {
     let branches = model.summary().unwrap().branches;
     let sizes: Vec<_> = branches.iter().map(|branch| (branch.path.len(), branch.samples)).collect();
     assert_eq!(sizes, [(1, 600), (2, 200), (2, 200), (2, 200)].repeat(3));
+}
+
+#[test]
+fn captions_are_a_view_whose_words_may_be_new_or_missing() {
+    let captions = |classes: &[&str]| -> (Vec<String>, Labels) {
+        let caption = |row: usize| match row % 7 {
+            0 => "…".into(),
+            day => format!("Day {day} at the {}!", classes[row % classes.len()].to_uppercase()),
+        };
+        let labels = (0..60).map(|row| classes[row % classes.len()]);
+        ((0..60).map(caption).collect(), Labels::new(labels).unwrap())
+    };
+    let (blank, monitor) = (Features::from(Dense::<f64>::zeros(60, 1)), Monitor::default());
+    let ((first, labels), (later, new_labels)) =
+        (captions(&["café", "park"]), captions(&["pool", "gym"]));
+    let views = [View::captions("text", &first), View::new("blank", &blank)];
+    let options = Options { iterations: Some(2), ..Options::default() };
+    let mut model =
+        dictionary::train(&views, &labels, None, &options, &monitor).unwrap().dictionary;
+    model.update(&[View::captions("text", &later), views[1]], &new_labels, &monitor).unwrap();
+    assert!(model.encode(&views, &monitor).unwrap().row(0).iter().all(|&code| code == 0.0));
+
+    let bytes = SavedModel::from(Model::Dictionary(Box::new(model))).to_bytes().unwrap();
+    let Model::Dictionary(model) = SavedModel::from_bytes(&bytes).unwrap().model else { panic!() };
+    let asked = ["a cafe\u{301}", "my gym", "the park", "some pool"].map(String::from);
+    let answers = model.predict(&[View::captions("text", &asked)], &monitor).unwrap().labels;
+    assert_eq!(answers, Labels::new(["café", "gym", "park", "pool"]).unwrap());
+    let error = model.predict(&[View::new("text", &blank)], &monitor).unwrap_err();
+    assert!(error.to_string().contains("takes captions"), "{error}");
 }

@@ -37,7 +37,10 @@ impl Views<'_> {
         let sources: Vec<_> = self.0.iter().map(|(_, matrix)| matrix.rows()).collect();
         let pairs = self.0.iter().zip(&sources);
         let views: Vec<_> = pairs
-            .map(|((name, matrix), rows)| View { name, rows, columns: matrix.names.as_deref() })
+            .map(|((name, matrix), rows)| View {
+                columns: matrix.names.as_deref(),
+                ..View::new(name, rows)
+            })
             .collect();
         run(py, threads, |monitor| job(&views, monitor))
     }

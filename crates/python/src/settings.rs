@@ -54,6 +54,7 @@ impl Settings<'_> {
             iterations: self.whole("iterations")?,
             tol: self.real("tol")?,
             landmarks: self.whole("landmarks")?,
+            neighbours: self.whole("neighbours")?,
             batch_size: self.whole("batch_size")?,
             memory: self.parsed("memory")?,
             seed: self.whole("random_state")?.unwrap_or_default(),

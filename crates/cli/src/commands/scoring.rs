@@ -8,7 +8,7 @@ use tutelage_io::{ArrayPath, Reader, Role};
 use tutelage_pipeline::dictionary::Dictionary;
 use tutelage_pipeline::{Classifier, Model, SavedModel, Table};
 
-use super::dict::views::{ViewArgument, ViewFiles};
+use super::dict::views::{ViewArguments, ViewFiles};
 use crate::arguments::IdArgument;
 use crate::failure::misuse;
 use crate::inputs::table;
@@ -19,13 +19,13 @@ pub(crate) struct Scoring {
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
     /// The rows to score, with the columns that the classifier was trained on
-    #[arg(long, value_name = "ARRAY", required_unless_present = "views")]
+    #[arg(long, value_name = "ARRAY", required_unless_present_any = ["views", "texts"])]
+    #[arg(conflicts_with_all = ["views", "texts"])]
     features: Option<ArrayPath>,
-    /// For a dictionary, one of its views; repeat it for each that the rows have
-    #[arg(long = "view", value_name = "NAME=ARRAY", conflicts_with_all = ["features", "bags"])]
-    views: Vec<ViewArgument>,
+    #[command(flatten)]
+    views: ViewArguments,
     /// Each row's bag, to score whole bags
-    #[arg(long, value_name = "ARRAY")]
+    #[arg(long, value_name = "ARRAY", conflicts_with_all = ["views", "texts"])]
     bags: Option<ArrayPath>,
     #[command(flatten)]
     pub(crate) id: IdArgument,
@@ -39,7 +39,7 @@ pub(crate) enum Job {
 
 impl Scoring {
     fn arrays(&self) -> impl Iterator<Item = &ArrayPath> {
-        self.features.iter().chain(&self.bags).chain(self.views.iter().map(ViewArgument::path))
+        self.features.iter().chain(&self.bags).chain(self.views.paths())
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
@@ -47,7 +47,10 @@ impl Scoring {
     }
 
     pub(crate) fn reader(&self) -> Reader {
-        self.id.reader().set_aside(self.arrays()).role(Role::Bags, &self.bags)
+        self.views
+            .set_aside(self.id.reader())
+            .set_aside(&self.features)
+            .role(Role::Bags, &self.bags)
     }
 
     pub(crate) fn load(&self, reader: &mut Reader) -> Result<Job> {
@@ -64,9 +67,9 @@ impl Scoring {
                 let files = ViewFiles::open_for(&dictionary, &first_indices, &self.views, reader)?;
                 Ok(Job::Dictionary { dictionary, files })
             }
-            (Model::Classifier(_), None) => {
-                Err(misuse(format!("{path} is a classifier, which takes --features, not --view")))
-            }
+            (Model::Classifier(_), None) => Err(misuse(format!(
+                "{path} is a classifier, which takes --features, not --view or --text"
+            ))),
             (Model::Dictionary(dictionary), Some(_)) => {
                 let names: Vec<_> = dictionary.views().map(|(name, _)| name).collect();
                 Err(misuse(format!(

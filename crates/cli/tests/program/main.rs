@@ -1,5 +1,6 @@
 //! The real binary, run as a user runs it.
 
+mod dictionaries;
 mod errors;
 mod reports;
 #[cfg(target_os = "linux")]

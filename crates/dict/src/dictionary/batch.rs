@@ -16,7 +16,7 @@ use crate::{Settings, View};
 const FOOTHOLD: f64 = 1e-6;
 
 /// One view's training problem.
-pub(crate) struct Problem<'a> {
+pub(crate) struct ViewTraining<'a> {
     pub(crate) view: View<'a>,
     pub(crate) classes: &'a [usize],
     pub(crate) hierarchy: &'a Hierarchy,
@@ -29,6 +29,7 @@ pub(crate) struct Problem<'a> {
 /// The outcome of training one view.
 pub(crate) struct Descent {
     pub(crate) dictionary: Dictionary,
+    pub(crate) objective: f64,
     /// The objective after each round.
     pub(crate) trace: Vec<f64>,
     pub(crate) converged: bool,
@@ -49,7 +50,7 @@ struct Round {
     worst: Vec<(f64, usize)>,
 }
 
-impl Problem<'_> {
+impl ViewTraining<'_> {
     pub(crate) fn solve(&self) -> Result<Descent> {
         let Settings { iterations, tolerance, ridge, .. } = *self.settings;
         let stage = format!("rounds of view {:?}", self.view.name);
@@ -76,8 +77,9 @@ impl Problem<'_> {
             }
             trace.push(last.objective);
         }
-        let Round { dictionary, codes, present, .. } = last;
-        Ok(Descent { dictionary, trace, converged, codes, present })
+        trace.truncate(iterations);
+        let Round { dictionary, objective, codes, present, .. } = last;
+        Ok(Descent { dictionary, objective, trace, converged, codes, present })
     }
 
     /// Random samples, and random directions once those run out.
@@ -86,17 +88,14 @@ impl Problem<'_> {
         let mut order: Vec<_> = (0..self.classes.len()).collect();
         order.shuffle(&mut rng);
         let mut atoms = Dense::zeros(self.settings.atoms, self.view.rows.columns());
-        let (mut drawn, mut is_empty) = (0, true);
+        let mut drawn = 0;
         while drawn < atoms.rows() {
             self.monitor.check()?;
             let direction = match order.pop() {
-                Some(row) => self.sample(row)?.inspect(|_| is_empty = false).unwrap_or_default(),
+                Some(row) => self.sample(row)?.unwrap_or_default(),
                 None => (0..atoms.columns()).map(|_| rng.random_range(-1.0..1.0)).collect(),
             };
             drawn += usize::from(point_along(atoms.row_mut(drawn), &direction));
-        }
-        if is_empty {
-            return Err(Error::Data(format!("view {:?}: every row is missing", self.view.name)));
         }
         Ok(atoms)
     }
@@ -140,7 +139,10 @@ impl Problem<'_> {
             worst.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
             worst.truncate(atoms.rows());
         }
-        statistics.sweep(&mut atoms)?;
+        // Without any rounds, the first atoms are only measured.
+        if settings.iterations > 0 {
+            statistics.sweep(&mut atoms)?;
+        }
         let coder = Coder::new(&atoms, settings.ridge)?;
         let objective = statistics.objective(&atoms, &coder.gram, hierarchy, settings);
         if !objective.is_finite() {

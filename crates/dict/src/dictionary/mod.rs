@@ -7,13 +7,12 @@ mod statistics;
 #[cfg(test)]
 mod tests;
 
-use serde::{Deserialize, Serialize};
 use tutelage_core::{Dense, Result};
 
 pub use self::atoms::sweep_atoms;
-pub(crate) use self::batch::{Descent, Problem};
+pub(crate) use self::batch::{Descent, ViewTraining};
 pub(crate) use self::coding::Coder;
-use self::statistics::Statistics;
+pub use self::statistics::{Statistics, Usage};
 use crate::Settings;
 use crate::block::Block;
 use crate::hierarchy::Hierarchy;
@@ -23,17 +22,32 @@ use crate::numeric::is_sound;
 const ALTERNATIONS: usize = 2;
 
 /// Atoms, and all that is needed to go on learning them.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Dictionary {
+#[derive(Clone, Debug)]
+pub struct Dictionary {
     /// An atom a row.
-    pub(crate) atoms: Dense<'static, f32>,
-    pub(crate) statistics: Statistics,
+    pub atoms: Dense<'static, f32>,
+    /// The sums of the codes that they were learned from.
+    pub statistics: Statistics,
 }
 
 impl Dictionary {
     /// Codes of samples whose classes are unknown.
     pub(crate) fn encode(&self, coder: &Coder, block: &Block) -> Dense<'static, f32> {
         coder.unlabelled(&block.correlations(&self.atoms))
+    }
+
+    /// Codes on at most `count` atoms each: those that the branch of a sample's class uses most.
+    pub(crate) fn encode_sparsely(
+        &self,
+        block: &Block,
+        classes: &[usize],
+        count: usize,
+        hierarchy: &Hierarchy,
+        settings: &Settings,
+    ) -> Result<Dense<'static, f32>> {
+        let penalties = self.statistics.usage.sparse_penalties(count, hierarchy, settings);
+        let coder = Coder::new(&self.atoms, settings.ridge)?;
+        coder.labelled(&block.correlations(&self.atoms), classes, &penalties)
     }
 
     /// The online step. Returns the samples' codes.

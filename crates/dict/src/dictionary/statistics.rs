@@ -2,7 +2,6 @@
 //!
 //! They are additive, so the samples may come in blocks of any size and need not be kept.
 
-use serde::{Deserialize, Serialize};
 use tutelage_core::{Dense, Result};
 use tutelage_linalg::{axpy, dot, self_product, view};
 
@@ -17,13 +16,15 @@ const SMOOTHING: f64 = 1e-16;
 /// A squared code below this share of a sample's squared length counts as zero.
 const NEGLIGIBLE: f64 = 1e-12;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Statistics {
+/// Sums over the coded samples, which add up across blocks.
+#[derive(Clone, Debug)]
+pub struct Statistics {
     /// U = Σ a a'.
-    pub(super) code_products: Dense<'static, f64>,
+    pub code_products: Dense<'static, f64>,
     /// F = Σ a x', with a row for each atom.
-    pub(super) weighted_samples: Dense<'static, f32>,
-    pub(crate) usage: Usage,
+    pub weighted_samples: Dense<'static, f32>,
+    /// The sums by class.
+    pub usage: Usage,
 }
 
 impl Statistics {
@@ -84,14 +85,14 @@ impl Statistics {
 }
 
 /// How much each class uses each atom.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Usage {
+#[derive(Clone, Debug)]
+pub struct Usage {
     /// Σ a², for each class and atom.
-    pub(crate) squares: Dense<'static, f64>,
+    pub squares: Dense<'static, f64>,
     /// The number of samples in each class.
-    pub(crate) counts: Vec<usize>,
+    pub counts: Vec<usize>,
     /// Σ ‖x‖².
-    pub(super) energy: f64,
+    pub energy: f64,
 }
 
 impl Usage {
@@ -131,21 +132,51 @@ impl Usage {
         (sizes.iter().enumerate().map(weight).collect(), norms)
     }
 
-    /// For each class, the diagonal `tree_penalty · Q` of the quadratic that touches the tree
-    /// penalty here and lies above it elsewhere; or `None` if there is no such penalty.
-    ///
-    /// Reweighting alone only ever approaches zero, so an atom that a class has all but given up
-    /// gets an infinite penalty.
+    /// For each class, the diagonal `tree_penalty · Q`; or `None` if there is no such penalty.
     pub(super) fn penalties(
         &self,
         hierarchy: &Hierarchy,
         settings: &Settings,
     ) -> Option<Dense<'static, f64>> {
-        (settings.tree_penalty > 0.0).then_some(())?;
-        let (weights, norms) = self.node_terms(hierarchy, settings.node_weights);
+        let Settings { tree_penalty, node_weights, .. } = *settings;
+        (tree_penalty > 0.0).then(|| self.majoriser(tree_penalty, hierarchy, node_weights))
+    }
+
+    /// The same, but infinite for all but each class's `count` least penalised atoms.
+    pub(super) fn sparse_penalties(
+        &self,
+        count: usize,
+        hierarchy: &Hierarchy,
+        settings: &Settings,
+    ) -> Dense<'static, f64> {
+        let mut penalties = self.majoriser(1.0, hierarchy, settings.node_weights);
+        let atoms = penalties.columns();
+        for class in penalties.values_mut().chunks_mut(atoms) {
+            let mut ranked: Vec<_> =
+                class.iter_mut().filter(|penalty| penalty.is_finite()).collect();
+            ranked.sort_by(|a, b| a.total_cmp(b));
+            for (rank, penalty) in ranked.into_iter().enumerate() {
+                *penalty *= if rank < count { settings.tree_penalty } else { f64::INFINITY };
+            }
+        }
+        penalties
+    }
+
+    /// For each class, the diagonal of the quadratic that touches the tree penalty here and lies
+    /// above it elsewhere.
+    ///
+    /// Reweighting alone only ever approaches zero, so an atom that a class has all but given up
+    /// gets an infinite penalty.
+    fn majoriser(
+        &self,
+        tree_penalty: f64,
+        hierarchy: &Hierarchy,
+        kind: NodeWeights,
+    ) -> Dense<'static, f64> {
+        let (weights, norms) = self.node_terms(hierarchy, kind);
         let mut penalties =
             hierarchy.along_paths(Dense::from_fn(norms.rows(), norms.columns(), |node, atom| {
-                settings.tree_penalty * weights[node] / (2.0 * norms.row(node)[atom])
+                tree_penalty * weights[node] / (2.0 * norms.row(node)[atom])
             }));
         let floor = NEGLIGIBLE * self.mean_energy();
         for (class, &count) in self.counts.iter().enumerate() {
@@ -156,6 +187,6 @@ impl Usage {
                 }
             }
         }
-        Some(penalties)
+        penalties
     }
 }

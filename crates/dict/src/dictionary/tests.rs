@@ -62,7 +62,7 @@ fn uniform(atoms: usize, tree_penalty: f64) -> Settings {
 }
 
 fn descend(rows: &Features, settings: &Settings, block_rows: usize) -> Descent {
-    let problem = Problem {
+    let problem = ViewTraining {
         view: View::new("view", rows),
         classes: &classes(rows.rows()),
         hierarchy: &hierarchy(),

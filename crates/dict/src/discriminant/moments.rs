@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
 use tutelage_core::{Dense, Result};
 use tutelage_linalg::{Cholesky, add_lower, axpy, view, view_mut};
 
@@ -14,24 +13,27 @@ use crate::samples::Pattern;
 const FIRST_NOISE: f64 = 0.15;
 
 /// Features of some samples, with the views side by side. A missing view's columns are ignored.
-pub(super) struct Lifted {
+pub(super) struct Embedded {
     pub(super) values: Dense<'static, f32>,
     pub(super) patterns: Vec<Pattern>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Moments {
-    pub(super) views: Vec<ViewMoments>,
+/// The classes' means, and the scatter about them.
+#[derive(Clone, Debug)]
+pub struct ClassMoments {
+    /// One for each view.
+    pub views: Vec<ViewMoments>,
     /// The upper triangle of the scatter W, row by row.
-    scatter: Vec<f64>,
+    pub scatter: Vec<f64>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct ViewMoments {
+/// The classes' means in one view.
+#[derive(Clone, Debug)]
+pub struct ViewMoments {
     /// A row for each class.
-    pub(super) means: Dense<'static, f64>,
+    pub means: Dense<'static, f64>,
     /// How many samples of each class had the view.
-    pub(super) counts: Vec<usize>,
+    pub counts: Vec<usize>,
 }
 
 impl ViewMoments {
@@ -41,7 +43,7 @@ impl ViewMoments {
     }
 }
 
-impl Moments {
+impl ClassMoments {
     pub(super) fn new(widths: impl Iterator<Item = usize>) -> Self {
         let empty = |width| ViewMoments { means: Dense::zeros(0, width), counts: Vec::new() };
         let mut moments = Self { views: widths.map(empty).collect(), scatter: Vec::new() };
@@ -77,8 +79,8 @@ impl Moments {
 
     /// Adds samples by Welford's recurrence. A missing view has a residual of zero, which keeps
     /// the scatter semidefinite and each view's own part of it exact.
-    pub(super) fn add(&mut self, samples: Lifted, classes: &[usize], class_count: usize) {
-        let Lifted { values: mut residuals, patterns } = samples;
+    pub(super) fn add(&mut self, samples: Embedded, classes: &[usize], class_count: usize) {
+        let Embedded { values: mut residuals, patterns } = samples;
         for (at, span) in self.spans(Pattern::MAX) {
             let ViewMoments { means, counts } = &mut self.views[at];
             grow(means, class_count);
@@ -127,7 +129,9 @@ impl Moments {
 
     pub(super) fn is_sound(&self, widths: &[usize], classes: usize) -> bool {
         let fits = |(view, &width): (&ViewMoments, &usize)| {
-            view.counts.len() == classes && is_sound(&view.means, classes, width)
+            view.counts.len() == classes
+                && view.counts.iter().all(|&count| count < usize::MAX / 8 / classes)
+                && is_sound(&view.means, classes, width)
         };
         (self.views.len() == widths.len() && self.views.iter().zip(widths).all(fits))
             && (self.scatter.len() == triangle(self.width()) && is_finite(&self.scatter))
@@ -136,7 +140,7 @@ impl Moments {
 
 /// A Gaussian's marginal on some views is just its rows and columns for those views.
 pub(super) struct Marginal<'a> {
-    moments: &'a Moments,
+    moments: &'a ClassMoments,
     /// Each column, and a factor that makes up for the smaller scatter of a view seen less often.
     columns: Vec<(usize, f64)>,
     /// The degrees of freedom to which those factors bring every view.

@@ -4,11 +4,10 @@
 //! class's mean is its branch's plus noise. One pass up the tree gives the likelihood of the two
 //! variances, and one pass down gives the posterior means.
 
-use serde::{Deserialize, Serialize};
 use tutelage_core::Dense;
 use tutelage_linalg::axpy;
 
-use super::moments::{Moments, ViewMoments, join};
+use super::moments::{ClassMoments, ViewMoments, join};
 use crate::hierarchy::Hierarchy;
 use crate::numeric::pattern_search;
 use crate::samples::Pattern;
@@ -18,10 +17,12 @@ use crate::samples::Pattern;
 const BRANCH_EMPHASIS: f64 = 2.0;
 
 /// The prior's variances, as multiples of the variance within a class.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Shrinkage {
-    pub(super) branch: f64,
-    pub(super) class: f64,
+#[derive(Clone, Copy, Debug)]
+pub struct Shrinkage {
+    /// Of the step from a parent to a branch.
+    pub branch: f64,
+    /// Of the step from a branch to a class.
+    pub class: f64,
 }
 
 /// What the classes at or below each node say of its mean.
@@ -37,7 +38,7 @@ impl Shrinkage {
     pub(super) const FIRST: Self = Self { branch: 0.15, class: 0.4 };
 
     /// Maximises the likelihood of the observed class means.
-    pub(super) fn estimate(moments: &Moments, hierarchy: &Hierarchy) -> Self {
+    pub(super) fn estimate(moments: &ClassMoments, hierarchy: &Hierarchy) -> Self {
         let from_logs = |logs: &[f64]| Self { class: logs[0].exp(), branch: logs[1].exp() };
         let first = vec![Self::FIRST.class.ln(), Self::FIRST.branch.ln()];
         let noises: Vec<_> = (0..moments.views.len()).map(|view| moments.noise(view)).collect();
@@ -53,7 +54,11 @@ impl Shrinkage {
     }
 
     /// The posterior mean of each class. One that never had a view gets its relatives' mean there.
-    pub(super) fn means(self, moments: &Moments, hierarchy: &Hierarchy) -> Dense<'static, f64> {
+    pub(super) fn means(
+        self,
+        moments: &ClassMoments,
+        hierarchy: &Hierarchy,
+    ) -> Dense<'static, f64> {
         let variances = self.variances(hierarchy);
         let of_view = |view: &ViewMoments| {
             let Evidence { mut means, precisions, .. } = self.gather(view, hierarchy);
@@ -75,7 +80,7 @@ impl Shrinkage {
     /// The share of the differences between the class means that shrinking leaves, in some views.
     pub(super) fn retention(
         self,
-        moments: &Moments,
+        moments: &ClassMoments,
         hierarchy: &Hierarchy,
         pattern: Pattern,
     ) -> f64 {

@@ -5,11 +5,10 @@ use faer::linalg::solvers::{DenseSolveCore, Solve};
 use rand::Rng;
 use tutelage_core::ClassTree;
 
-use super::lift::Lift;
-use super::moments::Moments;
 use super::*;
 use crate::block::Block;
 use crate::numeric::generator;
+use crate::scaling::Limits;
 
 /// Samples of two views, of 2 and 3 features, whose means depend on `row % 3`.
 fn samples(rows: usize) -> (Dense<'static, f32>, Vec<usize>) {
@@ -18,12 +17,12 @@ fn samples(rows: usize) -> (Dense<'static, f32>, Vec<usize>) {
     (Dense::from_fn(rows, 5, entry), (0..rows).map(|row| row % 3).collect())
 }
 
-fn lifted(values: &Dense<f32>) -> Lifted {
-    Lifted { values: values.clone().into_owned(), patterns: vec![0b11; values.rows()] }
+fn embedded(values: &Dense<f32>) -> Embedded {
+    Embedded { values: values.clone().into_owned(), patterns: vec![0b11; values.rows()] }
 }
 
-fn moments(samples: Lifted, classes: &[usize]) -> Moments {
-    let mut moments = Moments::new([2, 3].into_iter());
+fn moments(samples: Embedded, classes: &[usize]) -> ClassMoments {
+    let mut moments = ClassMoments::new([2, 3].into_iter());
     moments.add(samples, classes, 3);
     moments
 }
@@ -44,7 +43,7 @@ fn literal(values: &Dense<f32>, classes: &[usize]) -> (Mat<f64>, Mat<f64>) {
 #[test]
 fn a_view_has_the_moments_of_the_samples_that_have_it() {
     let (values, classes) = samples(40);
-    let mut partly = lifted(&values);
+    let mut partly = embedded(&values);
     for row in 25..40 {
         partly.patterns[row] = 0b01;
         partly.values.row_mut(row)[2..].fill(0.0);
@@ -60,11 +59,12 @@ fn a_view_has_the_moments_of_the_samples_that_have_it() {
 #[test]
 fn held_out_distances_equal_those_of_a_refit_without_the_sample() {
     let (values, classes) = samples(14);
-    let moments = moments(lifted(&values), &classes);
-    let found = HeldOut::new(&moments, &lifted(&values), &classes, [].into_iter())
-        .unwrap()
-        .distances(1.0)
-        .unwrap();
+    let moments = moments(embedded(&values), &classes);
+    let found =
+        HeldOut::new(&moments, &embedded(&values), &classes, &[1.0; 14], Evidence::default())
+            .unwrap()
+            .distances(1.0)
+            .unwrap();
     for row in 0..14 {
         let others: Vec<_> = (0..14).filter(|&other| other != row).collect();
         let their_classes: Vec<_> = others.iter().map(|&other| classes[other]).collect();
@@ -81,10 +81,19 @@ fn held_out_distances_equal_those_of_a_refit_without_the_sample() {
 fn check_cosines(is_sparse: bool, atoms: &Dense<f32>, metric: impl Fn(&Mat<f64>) -> Mat<f64>) {
     let (values, classes) = samples(8);
     let block = Block::new(values.clone().into(), "", 0).unwrap();
-    let mut centroids = Centroids::new(&Shape { name: "".into(), columns: 5, is_sparse }, 2);
+    let mut centroids = Centroids::new(
+        &Shape {
+            name: "".into(),
+            columns: 5,
+            is_sparse,
+            scaling: Default::default(),
+            limits: Limits::NONE,
+        },
+        2,
+    );
     centroids.add(&block, &classes, 3);
-    let lift = Lift::new(atoms, 0.5, &block, 4).unwrap();
-    let (profile, codes) = (centroids.profile(&lift, 3), block.correlations(lift.projection()));
+    let map = KernelMap::new(atoms, 0.5, &block, 4).unwrap();
+    let (profile, codes) = (centroids.profile(&map, 3), block.correlations(&map.projection));
 
     let mut rows = view(&values.map(f64::from)).to_owned();
     rows.row_iter_mut().for_each(|mut row| row /= row.norm_l2());
@@ -122,7 +131,7 @@ fn passes_over_the_tree_give_the_gaussian_posterior() {
     let hierarchy = Hierarchy::new(&tree, &tree.locate(&["a", "b", "c"]).unwrap());
     let (values, classes) = samples(7);
     let found = Shrinkage { branch: 0.8, class: 0.3 }
-        .means(&moments(lifted(&values), &classes), &hierarchy);
+        .means(&moments(embedded(&values), &classes), &hierarchy);
 
     // A huge variance that all classes share stands for the root's flat prior.
     let prior =
@@ -138,8 +147,8 @@ fn a_wrong_tree_is_given_no_weight() {
     let classes: Vec<_> = (0..24).map(|row| row % 8).collect();
     // Classes 0 to 3 are alike, and so are 4 to 7.
     let entry = |row: usize, _| rng.random_range(0.0..0.3) + (row % 8 / 4) as f32 / 4.0;
-    let mut moments = Moments::new([2, 3].into_iter());
-    moments.add(lifted(&Dense::from_fn(24, 5, entry)), &classes, 8);
+    let mut moments = ClassMoments::new([2, 3].into_iter());
+    moments.add(embedded(&Dense::from_fn(24, 5, entry)), &classes, 8);
     let estimate = |branch_of: fn(usize) -> usize| {
         let names: Vec<_> = (0..8).map(|class| class.to_string()).collect();
         let path = |class: usize| [["x", "y"][branch_of(class)], &names[class]];

@@ -1,4 +1,4 @@
-//! The tree-guided dictionary as a whole job: scaling, defaults, reports and evaluation.
+//! The tree-guided dictionary as a whole job: named columns, captions, defaults, reports and evaluation.
 //!
 //! ```
 //! use tutelage_core::{ClassTree, Features, Labels, Monitor};
@@ -20,79 +20,70 @@
 
 mod options;
 mod reports;
-mod scaling;
 mod training;
+mod views;
+mod vocabulary;
 
-use serde::{Deserialize, Serialize};
+use std::num::NonZeroUsize;
+
 use tutelage_core::{Dense, Error, Labels, Monitor, Result, RowSource};
 use tutelage_dict::Model;
+pub use tutelage_dict::NodeWeights;
 use tutelage_eval::{accuracy_by_level, mistake_distance};
 
-pub use self::options::{NodeWeights, Options, SCALES};
+pub use self::options::{Options, SCALES};
 pub use self::reports::{BranchSummary, Evaluation, Report, Summary, ViewSummary};
-use self::scaling::{Scaled, Scaling};
 pub use self::training::{Trained, train};
+pub(crate) use self::views::Input;
+use self::views::named;
+pub use self::views::{Rows, View};
+pub(crate) use self::vocabulary::Vocabulary;
 use crate::evaluation::evaluate;
 use crate::{Columns, Predictions, Probabilities};
 
-/// One kind of features for a set of samples. A row that is all NaN is missing.
-#[derive(Clone, Copy)]
-pub struct View<'a> {
-    /// The name by which a model knows it.
-    pub name: &'a str,
-    /// The features, a sample a row.
-    pub rows: &'a dyn RowSource,
-    /// The columns' names. If the model has names too, columns are matched by them.
-    pub columns: Option<&'a [String]>,
-}
+/// The atoms in each view of a sparse code, unless the user asks for another number.
+pub const SPARSE_ATOMS: usize = 16;
 
-impl<'a> View<'a> {
-    /// A view whose columns have no names.
-    pub fn new(name: &'a str, rows: &'a dyn RowSource) -> Self {
-        Self { name, rows, columns: None }
-    }
-}
-
-/// A trained dictionary model, with the scaling of its views.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Unchecked")]
+/// A trained dictionary model, with the names of its views' columns or their vocabularies.
+#[derive(Clone, Debug)]
 pub struct Dictionary {
     model: Model,
     /// One for each of the model's views.
-    scalings: Vec<Scaling>,
-}
-
-#[derive(Deserialize)]
-struct Unchecked {
-    model: Model,
-    scalings: Vec<Scaling>,
-}
-
-impl TryFrom<Unchecked> for Dictionary {
-    type Error = Error;
-
-    fn try_from(Unchecked { model, scalings }: Unchecked) -> Result<Self> {
-        match scalings.iter().map(Scaling::width).eq(model.views().map(|(_, width)| Some(width))) {
-            true => Ok(Self { model, scalings }),
-            false => Err(Error::Data("the dictionary's scaling does not fit its views".into())),
-        }
-    }
+    inputs: Vec<Input>,
 }
 
 impl Dictionary {
-    /// The model itself, which takes rows that are scaled already.
+    /// Refuses loaded parts that do not fit together.
+    pub(crate) fn from_parts(model: Model, inputs: Vec<Input>) -> Result<Self> {
+        let fits = |(input, (_, width)): (&Input, (&str, usize))| input.fits(width);
+        match inputs.len() == model.views().len() && inputs.iter().zip(model.views()).all(fits) {
+            true => Ok(Self { model, inputs }),
+            false => Err(Error::Data("the dictionary's columns do not fit its views".into())),
+        }
+    }
+
+    pub(crate) fn inputs(&self) -> &[Input] {
+        &self.inputs
+    }
+
+    /// The model itself, which takes features whose columns are in its order.
     pub fn model(&self) -> &Model {
         &self.model
     }
 
     /// Each view's name and columns.
     pub fn views(&self) -> impl ExactSizeIterator<Item = (&str, &Columns)> {
-        self.model.views().zip(&self.scalings).map(|((name, _), scaling)| (name, &scaling.columns))
+        self.model.views().zip(&self.inputs).map(|((name, _), input)| (name, &input.columns))
     }
 
     /// The columns of the view called `name`.
     pub fn columns(&self, name: &str) -> Result<&Columns> {
-        Ok(&self.scalings[self.model.find_view(name)?].columns)
+        Ok(&self.inputs[self.model.find_view(name)?].columns)
+    }
+
+    /// Whether the view called `name` is of captions.
+    pub fn takes_captions(&self, name: &str) -> Result<bool> {
+        Ok(self.inputs[self.model.find_view(name)?].vocabulary.is_some())
     }
 
     /// A name for each column of the [codes](Self::encode): the view's, and the atom's number.
@@ -111,8 +102,8 @@ impl Dictionary {
 
     /// Classifies samples by any of the model's views. The scores are log probabilities.
     pub fn predict(&self, views: &[View], monitor: &Monitor) -> Result<Predictions> {
-        let scaled = scaled(&self.model, &self.scalings, views)?;
-        let mut scores = self.model.log_probabilities(&named(views, &scaled), monitor)?;
+        let sources = sources(&self.model, &self.inputs, views)?;
+        let mut scores = self.model.log_probabilities(&named(views, &sources), monitor)?;
         let ranks = Labels::new(self.model.classes())?;
         for row in 0..scores.rows() {
             for (class, score) in scores.row(row).to_vec().into_iter().enumerate() {
@@ -141,14 +132,53 @@ impl Dictionary {
 
     /// Each sample's label-free codes, with the views side by side. A missing view's are zero.
     pub fn encode(&self, views: &[View], monitor: &Monitor) -> Result<Dense<'static, f32>> {
-        let scaled = scaled(&self.model, &self.scalings, views)?;
-        self.model.encode(&named(views, &scaled), monitor)
+        let sources = sources(&self.model, &self.inputs, views)?;
+        self.model.encode(&named(views, &sources), monitor)
+    }
+
+    /// Sparse codes: in each view, a sample uses only the `atoms` atoms that the branch of its
+    /// class uses most. Without `labels`, the predicted classes stand in.
+    pub fn encode_sparsely(
+        &self,
+        views: &[View],
+        labels: Option<&Labels>,
+        atoms: usize,
+        monitor: &Monitor,
+    ) -> Result<Dense<'static, f32>> {
+        let labels = match labels {
+            Some(labels) => labels.spelled_like(self.model.classes())?,
+            None => self.predict(views, monitor)?.labels,
+        };
+        let sources = sources(&self.model, &self.inputs, views)?;
+        self.model.encode_sparsely(&named(views, &sources), &labels, atoms, monitor)
+    }
+
+    /// For each sample, the [names](Self::code_names) of the `count` largest of its
+    /// sparse codes under its label: the atoms of that class's branch that describe it best.
+    pub fn explain(
+        &self,
+        views: &[View],
+        labels: &Labels,
+        count: NonZeroUsize,
+        monitor: &Monitor,
+    ) -> Result<Vec<Vec<String>>> {
+        let codes =
+            self.encode_sparsely(views, Some(labels), SPARSE_ATOMS.max(count.get()), monitor)?;
+        let names = self.code_names();
+        let strongest = |row| {
+            let used = names.iter().zip(codes.row(row)).filter(|(_, code)| **code != 0.0);
+            let mut used: Vec<_> = used.collect();
+            used.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+            used.into_iter().take(count.get()).map(|(name, _)| name.clone()).collect()
+        };
+        Ok((0..codes.rows()).map(strongest).collect())
     }
 
     /// Learns from more labelled samples, whose classes may be new. An error changes nothing.
     pub fn update(&mut self, views: &[View], labels: &Labels, monitor: &Monitor) -> Result<()> {
-        let scaled = scaled(&self.model, &self.scalings, views)?;
-        self.model.update(&named(views, &scaled), labels, monitor)
+        let sources = sources(&self.model, &self.inputs, views)?;
+        let labels = labels.spelled_like(self.model.classes())?;
+        self.model.update(&named(views, &sources), &labels, monitor)
     }
 
     /// Classifies samples, and judges the outcome by their true labels.
@@ -158,6 +188,7 @@ impl Dictionary {
         truth: &Labels,
         monitor: &Monitor,
     ) -> Result<Evaluation> {
+        let truth = &truth.as_truth_for(self.model.classes())?;
         let predictions = self.predict(views, monitor)?;
         let flat = evaluate(&predictions, truth)?;
         let Some(tree) = self.model.tree() else {
@@ -184,15 +215,11 @@ impl Dictionary {
     }
 }
 
-/// The given views, each under the scaling that the model has for its name.
-fn scaled<'a>(
+/// The given views, each in the columns that the model has for its name.
+fn sources<'a>(
     model: &Model,
-    scalings: &'a [Scaling],
+    inputs: &'a [Input],
     views: &[View<'a>],
-) -> Result<Vec<Scaled<'a>>> {
-    views.iter().map(|&view| Ok(scalings[model.find_view(view.name)?].of(view))).collect()
-}
-
-fn named<'a>(views: &[View<'a>], rows: &'a [impl RowSource]) -> Vec<tutelage_dict::View<'a>> {
-    views.iter().zip(rows).map(|(view, rows)| tutelage_dict::View::new(view.name, rows)).collect()
+) -> Result<Vec<Box<dyn RowSource + 'a>>> {
+    views.iter().map(|&view| inputs[model.find_view(view.name)?].source(view)).collect()
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use tutelage_core::Result;
 use tutelage_dict::{Branch, Settings};
 
-use super::Dictionary;
+use super::{Dictionary, Input};
 
 /// A branch's main atoms are the fewest that carry this share of its squared codes.
 const MAIN_SHARE: f64 = 0.95;
@@ -62,6 +62,8 @@ pub struct ViewSummary {
     pub name: String,
     /// Its number of features.
     pub columns: usize,
+    /// Whether it takes captions, whose words are its features.
+    pub is_captions: bool,
 }
 
 /// The atoms that the samples at or below one node use.
@@ -87,11 +89,15 @@ impl Summary {
             main_atoms: usage.iter().map(|usage| main_atoms(usage)).collect(),
             unused_atoms: usage.iter().map(|u| u.iter().filter(|&&x| x == 0.0).count()).collect(),
         };
-        let view = |(name, columns): (&str, _)| ViewSummary { name: name.into(), columns };
+        let view = |((name, columns), input): ((&str, _), &Input)| ViewSummary {
+            name: name.into(),
+            columns,
+            is_captions: input.vocabulary.is_some(),
+        };
         Ok(Self {
             samples: model.samples(),
             classes: dictionary.classes()?,
-            views: model.views().map(view).collect(),
+            views: model.views().zip(dictionary.inputs()).map(view).collect(),
             settings: model.settings().clone(),
             branches: model.branches()?.into_iter().map(branch).collect(),
         })

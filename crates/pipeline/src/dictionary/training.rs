@@ -1,10 +1,9 @@
 //! Training a dictionary on a user's views.
 
-use tutelage_core::{ClassTree, Dense, Error, Labels, Memory, Monitor, Result, RowSource};
+use tutelage_core::{ClassTree, Dense, Error, Labels, Monitor, Result};
 use tutelage_dict::{Fit, Model, TrainingSet};
 
-use super::scaling::Scaling;
-use super::{Dictionary, Options, Report, View, named};
+use super::{Dictionary, Input, Options, Report, View, named};
 use crate::default_memory;
 
 /// The outcome of [`train`].
@@ -19,9 +18,6 @@ pub struct Trained {
 }
 
 /// Learns a dictionary for each view, and a classifier. Without a tree, no classes are related.
-///
-/// Views that fit in a third of the memory are scaled once and kept; larger ones are read again
-/// for each round.
 pub fn train(
     views: &[View],
     labels: &Labels,
@@ -34,33 +30,25 @@ pub fn train(
     if let Some(View { name, .. }) = views.iter().find(|view| !is_plain(view.name)) {
         return Err(Error::setting("a view's name", "letters, digits, `_`, `-` and `.`", name));
     }
-    let fitted = views.iter().map(|&view| Scaling::fit(view, options.scale(), monitor));
-    let (scalings, sizes): (Vec<_>, Vec<_>) = fitted.collect::<Result<_>>()?;
-    let scaled: Vec<_> = scalings.iter().zip(views).map(|(scaling, &v)| scaling.of(v)).collect();
-
-    let (memory, size) =
-        (options.memory.unwrap_or_else(default_memory), sizes.iter().sum::<usize>());
-    let kept;
-    let (sources, memory) = if size <= memory.0 / 3 {
-        kept = scaled.iter().map(|view| view.block(0..view.rows())).collect::<Result<Vec<_>>>()?;
-        (named(views, &kept), Memory(memory.0 - size))
-    } else {
-        (named(views, &scaled), memory)
-    };
-    let data = TrainingSet::new(&sources, labels)?.memory(memory).keep_codes(options.keep_codes);
+    let inputs = views.iter().map(|&view| Input::fit(view)).collect::<Result<Vec<_>>>()?;
+    let sources = inputs.iter().zip(views).map(|(input, &view)| input.source(view));
+    let sources = sources.collect::<Result<Vec<_>>>()?;
+    let (views, memory) = (named(views, &sources), options.memory.unwrap_or_else(default_memory));
+    let data = TrainingSet::new(&views, labels)?.memory(memory).keep_codes(options.keep_codes);
     let data = tree.map_or(data, |tree| data.tree(tree));
-    let Fit { model, trace, converged, codes } = Model::fit(&data, &settings, monitor)?;
+    let Fit { model, objective, trace, converged, codes } = Model::fit(&data, &settings, monitor)?;
+    drop(sources);
 
     let report = Report {
         status: if converged { "converged" } else { "round-limit" },
-        objective: trace.last().copied().unwrap_or_default(),
+        objective,
         trace,
         rows: labels.rows(),
         classes: model.classes().len(),
         settings,
         notes: notes(&model),
     };
-    Ok(Trained { dictionary: Dictionary { model, scalings }, report, codes })
+    Ok(Trained { dictionary: Dictionary { model, inputs }, report, codes })
 }
 
 /// Whether a name is safe as part of a file's name or a column's.

@@ -41,6 +41,7 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
     iterations : the most rounds of batch training.
     tol : a view stops once a round lowers its objective by less than this share.
     landmarks : the number of kernel features of the classifier.
+    neighbours : the number of nearest samples that vote in the classifier; 0 keeps none.
     batch_size : the number of streamed samples that one online step takes.
     memory : the bound on working data, in bytes or as "512M".
     random_state : decides every random choice.
@@ -66,6 +67,7 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
         iterations: int | None = None,
         tol: float | None = None,
         landmarks: int | None = None,
+        neighbours: int | None = None,
         batch_size: int | None = None,
         memory: int | str | None = None,
         random_state: int | np.random.RandomState | None = 0,
@@ -82,6 +84,7 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
         self.iterations = iterations
         self.tol = tol
         self.landmarks = landmarks
+        self.neighbours = neighbours
         self.batch_size = batch_size
         self.memory = memory
         self.random_state = random_state

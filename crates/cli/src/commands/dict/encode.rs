@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use tutelage_core::Features;
-use tutelage_io::{CsvWriter, is_npy, write_atomically, write_matrix};
+use tutelage_io::{ArrayPath, CsvWriter, Role, is_npy, write_atomically, write_matrix};
 use tutelage_pipeline::SavedModel;
+use tutelage_pipeline::dictionary::SPARSE_ATOMS;
 
 use super::dictionary_in;
-use super::views::{ViewArgument, ViewFiles};
+use super::views::{ViewArguments, ViewFiles};
 use crate::arguments::IdArgument;
 use crate::console::Console;
 use crate::inputs::finish;
@@ -20,28 +21,45 @@ pub(crate) struct Encode {
     /// A model from `dict train`
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
-    /// One of the model's views; repeat it for each. A missing view's codes are zero
-    #[arg(long = "view", value_name = "NAME=ARRAY", required = true)]
-    views: Vec<ViewArgument>,
+    #[command(flatten)]
+    views: ViewArguments,
     /// Where to write the codes: a .npy file, or else CSV
     #[arg(long, value_name = "FILE")]
     output: PathBuf,
+    /// Use only the N atoms in each view that the branch of a row's class uses most [default: 16]
+    #[arg(long, value_name = "N")]
+    sparse: Option<Option<usize>>,
+    /// Each row's class, for --sparse [default: the predicted one]
+    #[arg(long, value_name = "ARRAY", requires = "sparse")]
+    labels: Option<ArrayPath>,
     #[command(flatten)]
     id: IdArgument,
 }
 
 impl Encode {
     pub(super) fn run(self, console: &Console) -> Result<()> {
-        let inputs = self.views.iter().map(|view| view.path().file()).chain([self.model.as_path()]);
+        let inputs = self
+            .views
+            .paths()
+            .chain(&self.labels)
+            .map(ArrayPath::file)
+            .chain([self.model.as_path()]);
         check_outputs([&self.output], inputs)?;
         let mut saved = SavedModel::load(&self.model)?;
         let dictionary = dictionary_in(&mut saved.model, &self.model)?;
-        let mut reader = self.id.reader();
+        let mut reader = self.views.set_aside(self.id.reader()).role(Role::Labels, &self.labels);
         let files =
             ViewFiles::open_for(dictionary, &saved.first_indices, &self.views, &mut reader)?;
+        let labels = self.labels.as_ref().map(|path| reader.labels(path)).transpose()?;
         let ids = finish(reader, console)?;
 
-        let codes = console.watch(|monitor| dictionary.encode(&files.views(), monitor))?;
+        let codes = console.watch(|monitor| match self.sparse {
+            None => dictionary.encode(&files.views(), monitor),
+            Some(atoms) => {
+                let atoms = atoms.unwrap_or(SPARSE_ATOMS);
+                dictionary.encode_sparsely(&files.views(), labels.as_ref(), atoms, monitor)
+            }
+        })?;
         let (rows, columns, names) = (codes.rows(), codes.columns(), dictionary.code_names());
         match self.id.id.as_ref().zip(ids).filter(|_| !is_npy(&self.output)) {
             None => write_matrix(&self.output, &Features::from(codes), Some(&names))?,

@@ -24,7 +24,13 @@ pub(crate) fn write_summary(
     writeln!(out, "  {atoms} a view, tree penalty {penalty}, ridge {ridge}")?;
     writeln!(out, "  A branch's main atoms carry 95% of its squared codes; unused ones, none.")?;
     for (at, view) in views.iter().enumerate() {
-        writeln!(out, "\nView {}, {}", printable(&view.name), counted(view.columns, "column"))?;
+        let kind = if view.is_captions { " of words" } else { "" };
+        writeln!(
+            out,
+            "\nView {}, {}{kind}",
+            printable(&view.name),
+            counted(view.columns, "column")
+        )?;
         let row = |BranchSummary { path, samples, main_atoms, unused_atoms }: &BranchSummary| {
             let indent = "  ".repeat(path.len().saturating_sub(1));
             let strongest = main_atoms[at].iter().take(SHOWN).map(ToString::to_string);

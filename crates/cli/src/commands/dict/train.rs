@@ -1,14 +1,14 @@
 //! `tutelage dict train`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use tutelage_core::Features;
-use tutelage_io::{ArrayPath, FileLock, read_tree, write_matrix};
+use tutelage_core::{ClassTree, Features, Labels, Memory};
+use tutelage_io::{ArrayPath, FileLock, Reader, Role, read_tree, write_matrix};
 use tutelage_pipeline::dictionary::{self, NodeWeights, Options, Trained};
 use tutelage_pipeline::{Model, Preset, SavedModel, Scale};
 
-use super::views::{ViewArgument, ViewFiles};
+use super::views::{ViewArguments, ViewFiles};
 use crate::arguments::{IdArgument, MemoryArgument, one_of};
 use crate::console::Console;
 use crate::inputs::finish;
@@ -18,15 +18,8 @@ use crate::outputs::{check_outputs, create_folder};
 #[derive(Debug, clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub(crate) struct Train {
-    /// A kind of features; repeat it for each. A row that is all NaN or empty is missing
-    #[arg(long = "view", value_name = "NAME=ARRAY", required = true)]
-    views: Vec<ViewArgument>,
-    /// Each row's class
-    #[arg(long, value_name = "ARRAY")]
-    labels: ArrayPath,
-    /// The tree of classes: a path a line (a > b > c), a table of child and parent, or JSON
-    #[arg(long, value_name = "FILE")]
-    tree: Option<PathBuf>,
+    #[command(flatten)]
+    data: Data,
     /// Where to write the model
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
@@ -34,16 +27,29 @@ pub(crate) struct Train {
     #[arg(long, value_name = "DIR")]
     export: Option<PathBuf>,
     #[command(flatten)]
-    id: IdArgument,
-    #[command(flatten)]
     memory: MemoryArgument,
     #[command(flatten)]
     settings: Settings,
 }
 
+/// The labelled samples, and their tree.
+#[derive(Debug, clap::Args)]
+pub(super) struct Data {
+    #[command(flatten)]
+    views: ViewArguments,
+    /// Each row's class
+    #[arg(long, value_name = "ARRAY")]
+    labels: ArrayPath,
+    /// The tree of classes: a path a line (a > b > c), a table of child and parent, or JSON
+    #[arg(long, value_name = "FILE")]
+    tree: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) id: IdArgument,
+}
+
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Settings")]
-struct Settings {
+pub(super) struct Settings {
     /// The book's method: no scaling, its voting rule, and one sample an online step
     #[arg(long, value_parser = one_of::<Preset>(Preset::NAMES))]
     preset: Option<Preset>,
@@ -62,7 +68,7 @@ struct Settings {
     /// How each view is scaled [default: standard]
     #[arg(long, value_parser = one_of::<Scale>(dictionary::SCALES))]
     scale: Option<Scale>,
-    /// The most rounds [default: 50]
+    /// The most rounds; 0 leaves the atoms as random samples [default: 50]
     #[arg(long, value_name = "N")]
     iterations: Option<usize>,
     /// Stop once a round gains less than this share; 0 runs every round [default: 0.001]
@@ -71,6 +77,9 @@ struct Settings {
     /// Kernel features of the classifier, for all views together [default: 1024]
     #[arg(long, value_name = "N")]
     landmarks: Option<usize>,
+    /// Nearest samples that vote in the classifier; 0 keeps none [default: 64]
+    #[arg(long, value_name = "N")]
+    neighbours: Option<usize>,
     /// Samples in each online step of later updates [default: 128]
     #[arg(long, value_name = "N")]
     batch_size: Option<usize>,
@@ -79,17 +88,14 @@ struct Settings {
 impl Train {
     pub(super) fn run(self, console: &Console, seed: u64) -> Result<()> {
         let exports = self.prepare_exports()?;
-        let inputs = self.arrays().map(ArrayPath::file);
-        let outputs = exports.iter().flatten().chain([&self.model]);
-        check_outputs(outputs, inputs.chain(self.tree.as_deref()))?;
+        check_outputs(exports.iter().flatten().chain([&self.model]), self.data.files())?;
 
-        let tree = self.tree.as_deref().map(read_tree).transpose()?;
-        let mut reader = self.id.reader().set_aside(self.arrays());
-        let files = ViewFiles::open(&self.views, &mut reader)?;
-        let labels = reader.labels(&self.labels)?;
+        let mut reader = self.data.reader();
+        let (files, labels, tree) = self.data.read(&mut reader)?;
         finish(reader, console)?;
 
-        let (views, options) = (files.views(), self.options(seed));
+        let (views, options) = (files.views(), self.settings.options(self.memory.bound(), seed));
+        let options = Options { keep_codes: self.export.is_some(), ..options };
         let Trained { dictionary, report, codes } = console.watch(|monitor| {
             dictionary::train(&views, &labels, tree.as_ref(), &options, monitor)
         })?;
@@ -114,36 +120,51 @@ impl Train {
         })
     }
 
-    fn arrays(&self) -> impl Iterator<Item = &ArrayPath> {
-        self.views.iter().map(ViewArgument::path).chain([&self.labels])
-    }
-
     /// Creates the folder of `--export`, and names each view's two files in it.
     fn prepare_exports(&self) -> Result<Vec<[PathBuf; 2]>> {
         let Some(folder) = self.export.as_deref() else { return Ok(Vec::new()) };
         create_folder(folder)?;
-        let files = |view: &ViewArgument| {
-            ["atoms", "codes"].map(|part| folder.join(format!("{}.{part}.npy", view.name())))
-        };
-        Ok(self.views.iter().map(files).collect())
+        let files = |name| ["atoms", "codes"].map(|part| folder.join(format!("{name}.{part}.npy")));
+        Ok(self.data.views.names().map(files).collect())
+    }
+}
+
+impl Data {
+    pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.views.paths().chain([&self.labels]).map(ArrayPath::file).chain(self.tree.as_deref())
     }
 
-    fn options(&self, seed: u64) -> Options {
-        let given = &self.settings;
+    pub(super) fn reader(&self) -> Reader {
+        let reader = self.id.reader().set_aside(&self.tree.as_deref().map(ArrayPath::from));
+        self.views.set_aside(reader).role(Role::Labels, [&self.labels])
+    }
+
+    pub(super) fn read(
+        &self,
+        reader: &mut Reader,
+    ) -> Result<(ViewFiles, Labels, Option<ClassTree>)> {
+        let tree = self.tree.as_deref().map(read_tree).transpose()?;
+        Ok((ViewFiles::open(&self.views, reader)?, reader.labels(&self.labels)?, tree))
+    }
+}
+
+impl Settings {
+    pub(super) fn options(&self, memory: Memory, seed: u64) -> Options {
         Options {
-            preset: given.preset,
-            atoms: given.atoms,
-            tree_penalty: given.tree_penalty,
-            ridge: given.ridge,
-            node_weights: given.node_weights,
-            scale: given.scale,
-            iterations: given.iterations,
-            tol: given.tol,
-            landmarks: given.landmarks,
-            batch_size: given.batch_size,
-            memory: Some(self.memory.bound()),
+            preset: self.preset,
+            atoms: self.atoms,
+            tree_penalty: self.tree_penalty,
+            ridge: self.ridge,
+            node_weights: self.node_weights,
+            scale: self.scale,
+            iterations: self.iterations,
+            tol: self.tol,
+            landmarks: self.landmarks,
+            neighbours: self.neighbours,
+            batch_size: self.batch_size,
+            memory: Some(memory),
             seed,
-            keep_codes: self.export.is_some(),
+            keep_codes: false,
         }
     }
 }

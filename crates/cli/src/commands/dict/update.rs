@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use tutelage_io::{ArrayPath, FileLock};
+use tutelage_io::{ArrayPath, FileLock, Role};
 use tutelage_pipeline::SavedModel;
 
 use super::dictionary_in;
-use super::views::{ViewArgument, ViewFiles};
+use super::views::{ViewArguments, ViewFiles};
 use crate::arguments::IdArgument;
 use crate::console::Console;
 use crate::inputs::finish;
@@ -18,9 +18,8 @@ pub(crate) struct Update {
     /// The model, which is replaced once the update is complete
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
-    /// One of the model's views; repeat it for each that the samples have
-    #[arg(long = "view", value_name = "NAME=ARRAY", required = true)]
-    views: Vec<ViewArgument>,
+    #[command(flatten)]
+    views: ViewArguments,
     /// Each row's class, which may be a new one
     #[arg(long, value_name = "ARRAY")]
     labels: ArrayPath,
@@ -35,8 +34,7 @@ impl Update {
         let mut saved = SavedModel::load(&self.model)?;
         let dictionary = dictionary_in(&mut saved.model, &self.model)?;
 
-        let arrays = self.views.iter().map(ViewArgument::path).chain([&self.labels]);
-        let mut reader = self.id.reader().set_aside(arrays);
+        let mut reader = self.views.set_aside(self.id.reader()).role(Role::Labels, [&self.labels]);
         let files =
             ViewFiles::open_for(dictionary, &saved.first_indices, &self.views, &mut reader)?;
         let labels = reader.labels(&self.labels)?;

@@ -26,7 +26,7 @@ pub(crate) struct Answers {
     pub(crate) top: Option<usize>,
 }
 
-/// A further column of answers. In one JSON object, its name gains an `s`.
+/// A further column of answers. In one JSON object, its name is in the plural.
 pub(crate) struct Detail {
     name: &'static str,
     values: Vec<Value>,
@@ -175,7 +175,7 @@ impl Serialize for Answers {
         object.serialize_entry("ids", &self.keys.as_ref().map(|(_, keys)| keys))?;
         object.serialize_entry("labels", &rows().map(|row| self.label(row)).collect::<Vec<_>>())?;
         for Detail { name, values } in &self.details {
-            object.serialize_entry(&format!("{name}s"), values)?;
+            object.serialize_entry(&format!("{}s", name.trim_end_matches('s')), values)?;
         }
         match self.top {
             None => object.serialize_entry(

@@ -30,6 +30,9 @@ pub(crate) struct Predict {
     /// For a dictionary with a tree, add each predicted label's path in it
     #[arg(long, conflicts_with = "features")]
     paths: bool,
+    /// For a dictionary, name the K atoms of the predicted class's branch that describe a row best
+    #[arg(long, value_name = "K", conflicts_with = "features")]
+    atoms: Option<NonZeroUsize>,
     /// Write CSV here, or JSON Lines to .jsonl, or the scores alone to .npy [default: standard output]
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -38,8 +41,11 @@ pub(crate) struct Predict {
 impl Predict {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
         check_outputs(&self.output, self.scoring.files())?;
-        if (self.top.is_some() || self.paths) && self.output.as_deref().is_some_and(is_npy) {
-            return Err(misuse("--top and --paths give text, which .npy cannot hold; write CSV"));
+        let has_text = self.top.is_some() || self.paths || self.atoms.is_some();
+        if has_text && self.output.as_deref().is_some_and(is_npy) {
+            return Err(misuse(
+                "--top, --paths and --atoms give text, which .npy cannot hold; write CSV",
+            ));
         }
         let mut answers = self.answers(console)?;
         answers.write(self.output.as_deref(), console)?;
@@ -85,6 +91,12 @@ impl Predict {
                     let paths = dictionary.paths(labels.classes())?;
                     let path = |row| labels.of(row).first().map(|&class| &*paths[class]);
                     details.push(Detail::new("path", (0..labels.rows()).map(path)));
+                }
+                if let Some(count) = self.atoms {
+                    let (views, labels) = (files.views(), &predictions.labels);
+                    let atoms = console
+                        .watch(|monitor| dictionary.explain(&views, labels, count, monitor))?;
+                    details.push(Detail::new("atoms", atoms.iter().map(|names| names.join(" "))));
                 }
             }
         }

@@ -1,22 +1,21 @@
 //! A dense view's centroids, compared in what the codes leave unexplained.
 //!
-//! With `M` the lift's map from a row to its code, the dot product is `x'(I − M'M)y`. That is
+//! With `M` the projection of a row to its code, the dot product is `x'(I − M'M)y`. That is
 //! `ridge · x'(D D' + ridge·I)⁻¹y`, which all but ignores the span of the atoms. The sums are of
 //! the rows themselves, so they outlast a change of atoms.
 
-use serde::{Deserialize, Serialize};
 use tutelage_core::Dense;
 use tutelage_linalg::{Accum, axpy, dot, multiply, product, view, view_mut};
 
-use super::{Lift, Overlaps, Profile};
+use super::{KernelMap, Overlaps, Profile};
 use crate::block::Block;
 use crate::numeric::{grow, is_sound};
 
 /// Σ x / ‖x‖, with a row for each class.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(in crate::discriminant) struct ClassSums(Dense<'static, f32>);
+#[derive(Clone, Debug)]
+pub struct DenseSums(pub Dense<'static, f32>);
 
-impl ClassSums {
+impl DenseSums {
     pub(super) fn new(columns: usize) -> Self {
         Self(Dense::zeros(0, columns))
     }
@@ -28,8 +27,8 @@ impl ClassSums {
         }
     }
 
-    pub(super) fn profile(&self, lift: &Lift) -> Profile {
-        let codes = product(view(&self.0), view(lift.projection()).transpose());
+    pub(super) fn profile(&self, map: &KernelMap) -> Profile {
+        let codes = product(view(&self.0), view(&map.projection).transpose());
         let unexplained = |class| square(self.0.row(class)) - square(codes.row(class));
         Profile { squares: (0..codes.rows()).map(unexplained).collect(), codes }
     }

@@ -6,28 +6,29 @@
 mod dense;
 mod sparse;
 
-use serde::{Deserialize, Serialize};
 use tutelage_core::Dense;
 
-use self::dense::ClassSums;
-use self::sparse::Columns;
-use super::lift::Lift;
+pub use self::dense::DenseSums;
+pub use self::sparse::{ColumnSums, SparseSums};
+use super::kernel_map::KernelMap;
 use crate::block::Block;
-use crate::samples::Shape;
+use crate::scaling::Shape;
 
 /// A centroid that keeps less than this share of its squared length without a sample is empty.
 const ROUNDING: f64 = 1e-4;
 
 /// One view's centroids.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) enum Centroids {
+#[derive(Clone, Debug)]
+pub enum Centroids {
     /// The view is narrow enough for its atoms to span it.
     Needless,
-    Dense(ClassSums),
-    Sparse(Columns),
+    /// Of a wide, dense view.
+    Dense(DenseSums),
+    /// Of a sparse view.
+    Sparse(SparseSums),
 }
 
-/// What all samples' cosines share, for as long as the sums and the lift stay as they are.
+/// What all samples' cosines share, for as long as the sums and the map stay as they are.
 #[derive(Debug)]
 pub(super) struct Profile {
     /// Each centroid's squared length.
@@ -47,8 +48,8 @@ struct Overlaps {
 impl Centroids {
     pub(super) fn new(shape: &Shape, atoms: usize) -> Self {
         match shape {
-            Shape { is_sparse: true, .. } => Self::Sparse(Columns::default()),
-            Shape { columns, .. } if *columns > atoms => Self::Dense(ClassSums::new(*columns)),
+            Shape { is_sparse: true, .. } => Self::Sparse(SparseSums::default()),
+            Shape { columns, .. } if *columns > atoms => Self::Dense(DenseSums::new(*columns)),
             _ => Self::Needless,
         }
     }
@@ -62,11 +63,11 @@ impl Centroids {
         }
     }
 
-    pub(super) fn profile(&self, lift: &Lift, count: usize) -> Profile {
+    pub(super) fn profile(&self, map: &KernelMap, count: usize) -> Profile {
         let uncoded = |squares| Profile { squares, codes: Dense::zeros(0, 0) };
         match self {
             Self::Needless => uncoded(Vec::new()),
-            Self::Dense(sums) => sums.profile(lift),
+            Self::Dense(sums) => sums.profile(map),
             Self::Sparse(columns) => uncoded(columns.squares(count)),
         }
     }

@@ -5,31 +5,32 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use tutelage_core::Dense;
 
 use super::Overlaps;
 use crate::block::Block;
 
 /// The columns that the samples have used.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(in crate::discriminant) struct Columns {
-    used: BTreeMap<u32, Column>,
+#[derive(Clone, Debug, Default)]
+pub struct SparseSums {
+    /// By their index.
+    pub used: BTreeMap<u32, ColumnSums>,
     /// Σ x² over all samples and columns.
-    total: f64,
+    pub total: f64,
     /// The number of terms in that sum.
-    entries: f64,
+    pub entries: f64,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Column {
+/// The sums of one column.
+#[derive(Clone, Debug, Default)]
+pub struct ColumnSums {
     /// Σ x² over all samples.
-    squares: f64,
+    pub squares: f64,
     /// Σ x for each class that has used it.
-    sums: BTreeMap<u32, f32>,
+    pub sums: BTreeMap<u32, f32>,
 }
 
-impl Columns {
+impl SparseSums {
     pub(super) fn add(&mut self, block: &Block, classes: &[usize]) {
         for (row, &class) in classes.iter().enumerate() {
             for (at, value) in block.direction(row) {
@@ -42,7 +43,7 @@ impl Columns {
     }
 
     /// One more entry of the mean size gives a finite weight to a column that was never used.
-    fn weight(&self, column: &Column) -> f64 {
+    fn weight(&self, column: &ColumnSums) -> f64 {
         (column.squares + self.total.max(1.0) / self.entries.max(1.0)).recip()
     }
 
@@ -58,7 +59,7 @@ impl Columns {
     }
 
     pub(super) fn overlaps(&self, block: &Block, count: usize) -> Overlaps {
-        let (mut products, unseen) = (Dense::zeros(block.len(), count), Column::default());
+        let (mut products, unseen) = (Dense::zeros(block.len(), count), ColumnSums::default());
         let of_row = |(row, products): (usize, &mut [f64])| {
             let mut square = 0.0;
             for (at, value) in block.direction(row) {
@@ -77,7 +78,7 @@ impl Columns {
 
     pub(super) fn is_sound(&self, classes: usize) -> bool {
         let is_sum = |sum: &f64| (0.0..f64::MAX).contains(sum);
-        let is_sound = |Column { squares, sums }: &Column| {
+        let is_sound = |ColumnSums { squares, sums }: &ColumnSums| {
             is_sum(squares)
                 && sums.iter().all(|(&class, sum)| (class as usize) < classes && sum.is_finite())
         };

@@ -1,6 +1,7 @@
 //! Format 1, which version 0.1.0 wrote. It is frozen, and only read.
 
 mod classifier;
+pub(super) mod dictionary;
 mod parts;
 
 use std::collections::BTreeMap;
@@ -10,7 +11,6 @@ use tutelage_core::{Error, Result};
 
 pub(super) use self::classifier::{Pooling, Task};
 pub(super) use self::parts::{Columns, Features, Kernel, Matrix};
-use crate::dictionary::Dictionary;
 
 #[derive(Deserialize)]
 pub(super) struct File {
@@ -21,7 +21,7 @@ pub(super) struct File {
 #[derive(Deserialize)]
 enum Model {
     Classifier(Box<classifier::Classifier>),
-    Dictionary(Box<Dictionary>),
+    Dictionary(Box<dictionary::Dictionary<'static>>),
 }
 
 impl TryFrom<File> for super::SavedModel {
@@ -30,7 +30,7 @@ impl TryFrom<File> for super::SavedModel {
     fn try_from(File { model, first_indices }: File) -> Result<Self> {
         let model = match model {
             Model::Classifier(saved) => super::Model::Classifier(Box::new((*saved).try_into()?)),
-            Model::Dictionary(saved) => super::Model::Dictionary(saved),
+            Model::Dictionary(saved) => super::Model::Dictionary(Box::new((*saved).try_into()?)),
         };
         Ok(Self { model, first_indices: super::FirstIndices(first_indices) })
     }

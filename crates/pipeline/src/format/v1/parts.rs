@@ -51,6 +51,12 @@ impl<'a, T: Copy> From<&'a Dense<'_, T>> for Matrix<'a, T> {
     }
 }
 
+impl<T: Copy> From<Dense<'static, T>> for Matrix<'_, T> {
+    fn from(matrix: Dense<'static, T>) -> Self {
+        Self { rows: matrix.rows(), columns: matrix.columns(), values: matrix.into_values().into() }
+    }
+}
+
 impl<T: Copy> TryFrom<Matrix<'_, T>> for Dense<'static, T> {
     type Error = Error;
 

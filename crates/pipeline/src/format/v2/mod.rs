@@ -1,16 +1,15 @@
 //! Format 2, which is written. It keeps those parts of format 1 that have not changed.
 
 mod classifier;
+mod dictionary;
 mod functions;
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use tutelage_core::{Error, Result};
 
 use super::SavedModel;
-use crate::dictionary::Dictionary;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct File<'a> {
@@ -21,14 +20,14 @@ pub(super) struct File<'a> {
 #[derive(Serialize, Deserialize)]
 enum Model<'a> {
     Classifier(Box<classifier::Classifier<'a>>),
-    Dictionary(Box<Cow<'a, Dictionary>>),
+    Dictionary(Box<dictionary::Dictionary<'a>>),
 }
 
 impl<'a> From<&'a SavedModel> for File<'a> {
     fn from(SavedModel { model, first_indices }: &'a SavedModel) -> Self {
         let model = match model {
             super::Model::Classifier(own) => Model::Classifier(Box::new(own.as_ref().into())),
-            super::Model::Dictionary(own) => Model::Dictionary(Box::new(Cow::Borrowed(own))),
+            super::Model::Dictionary(own) => Model::Dictionary(Box::new(own.as_ref().into())),
         };
         Self { model, first_indices: first_indices.0.clone() }
     }
@@ -40,7 +39,7 @@ impl TryFrom<File<'_>> for SavedModel {
     fn try_from(File { model, first_indices }: File) -> Result<Self> {
         let model = match model {
             Model::Classifier(saved) => super::Model::Classifier(Box::new((*saved).try_into()?)),
-            Model::Dictionary(saved) => super::Model::Dictionary(Box::new(saved.into_owned())),
+            Model::Dictionary(saved) => super::Model::Dictionary(Box::new((*saved).try_into()?)),
         };
         Ok(Self { model, first_indices: super::FirstIndices(first_indices) })
     }
