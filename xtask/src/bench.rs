@@ -16,7 +16,8 @@ use xshell::Shell;
 use crate::python::Environment;
 use crate::{build_program, root};
 
-const CASES: [&str; 7] = ["privileged", "rbf", "linear", "rank", "dictionary", "readers", "python"];
+const CASES: [&str; 8] =
+    ["default", "privileged", "rbf", "linear", "rank", "dictionary", "readers", "python"];
 const PAGE: &str = "docs/performance.md";
 const START: &str = "<!-- cargo xtask bench writes from here -->\n";
 const END: &str = "<!-- to here -->";

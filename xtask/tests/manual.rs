@@ -2,13 +2,16 @@
 //!
 //! A page's commands, which start with `$ `, run in order in one shell, in a folder that holds the
 //! files of `tutelage example .`. A command that ends with `# exits with N` must fail so. The lines
-//! shown below a command must occur in its output, in order, but for their numbers and spacing. A
-//! line that ends with `...` need only start a line.
+//! shown below a command must occur in its output, in order, but for their spacing. A line that ends
+//! with `...` need only start a line. Whole numbers must be equal, and others as near as processors
+//! allow.
 #![cfg(unix)]
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
+use regex_lite::Regex;
 use xshell::{Shell, cmd};
 
 /// Stands in the output after each command, followed by its exit status.
@@ -84,11 +87,12 @@ impl Example<'_> {
     fn check(&self, output: &str, status: &str) -> Result<()> {
         let wanted = self.command.rsplit_once("# exits with ").map_or("0", |(_, status)| status);
         ensure!(status == wanted, "the exit status is {status}, not {wanted}");
-        let mut lines = output.lines().map(outline);
+        let mut lines = output.lines().map(Outline::of);
         for shown in self.shown.iter().filter(|line| !["", "..."].contains(&line.trim())) {
-            let matches = |line: String| match shown.strip_suffix("...") {
-                Some(start) => line.starts_with(&outline(start)),
-                None => line == outline(shown),
+            let start = shown.strip_suffix("...");
+            let wanted = Outline::of(start.unwrap_or(shown));
+            let matches = |line: Outline| {
+                line.starts_with(&wanted) && (start.is_some() || line.words == wanted.words)
             };
             ensure!(lines.any(matches), "the output lacks the line {shown:?}");
         }
@@ -96,12 +100,32 @@ impl Example<'_> {
     }
 }
 
-/// A line without its numbers and spaces, since last digits differ between processors.
-fn outline(line: &str) -> String {
-    let pieces = line.split(|c: char| c.is_ascii_digit());
-    let words =
-        pieces.map(|piece| piece.trim_end_matches(['-', '+'])).filter(|&piece| piece != "e");
-    words.flat_map(str::split_whitespace).collect()
+/// A line's text without its spaces, in which `#` stands for each of its numbers.
+struct Outline {
+    words: String,
+    numbers: Vec<String>,
+}
+
+impl Outline {
+    fn of(line: &str) -> Self {
+        static NUMBER: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"[-+]?\d+(\.\d+)?(e-?\d+)?").unwrap());
+        Self {
+            words: NUMBER.replace_all(line, "#").split_whitespace().collect(),
+            numbers: NUMBER.find_iter(line).map(|number| number.as_str().into()).collect(),
+        }
+    }
+
+    fn starts_with(&self, shown: &Self) -> bool {
+        let agree = |(found, shown): (&String, &String)| match (found.parse(), shown.parse()) {
+            // Other rounding can move a few rows across a threshold.
+            (Ok::<f64, _>(found), Ok::<f64, _>(value)) if shown.contains('.') => {
+                (found - value).abs() <= (0.05 * value.abs()).min(0.5).max(0.005 * value.abs())
+            }
+            _ => found == shown,
+        };
+        self.words.starts_with(&shown.words) && self.numbers.iter().zip(&shown.numbers).all(agree)
+    }
 }
 
 #[test]
@@ -129,7 +153,10 @@ fn a_wrong_example_fails() {
     let passes = |block: &str| {
         Page { path: String::new(), text: format!("\n```console\n{block}\n```\n") }.run().is_ok()
     };
-    assert!(passes("$ cd venues\n$ echo  loss -0.25 \\\n  in all\nloss 0.31 in ..."));
+    assert!(passes("$ cd venues\n$ echo  loss -0.25 \\\n  in all\nloss -0.252 in ..."));
+    assert!(!passes("$ echo accuracy 73.7%\naccuracy 75.1%"));
+    assert!(!passes("$ echo on 600 rows\non 601 rows"));
+    assert!(!passes("$ echo gain -0.5\ngain +0.5"));
     assert!(passes("$ tutelage inspect absent.npy # exits with 2"));
     assert!(!passes("$ tutelage inspect absent.npy"));
     assert!(!passes("$ echo loss 0.25\ngain 0.25"));

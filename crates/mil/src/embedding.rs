@@ -1,6 +1,6 @@
 //! One view of the rows, as a kernel sees it.
 
-use tutelage_core::{Features, Result};
+use tutelage_core::{Features, Memory, Remedy, Result};
 use tutelage_linalg::{Kernel, KernelKind, Scale, Scaling, Step, spaced};
 
 use crate::parameter::Parameter;
@@ -70,12 +70,13 @@ pub struct Embedding<'a> {
 
 impl<'a> Embedding<'a> {
     /// Embeds the rows that `mask` marks. `kernel_columns` are the rows' own, in a precomputed
-    /// kernel that has others too.
+    /// kernel that has others too. A scaled copy of the rows is taken out of `memory`.
     pub(crate) fn new(
         values: &'a Features,
         mask: Option<&[bool]>,
         kernel_columns: Option<&[usize]>,
         settings: &ViewSettings,
+        memory: &mut Memory,
     ) -> Result<Self> {
         let mask = mask.filter(|mask| mask.contains(&false));
         let present = mask.map(|mask| (0..mask.len()).filter(|&row| mask[row]).collect::<Vec<_>>());
@@ -89,6 +90,9 @@ impl<'a> Embedding<'a> {
                 Scaling::fit(settings.scale(), values, weight, settings.kernel != KernelKind::Chi2)
             }
         };
+        let bytes = if scaling.steps.is_empty() { 0 } else { bytes_of(values) };
+        memory.ensure_fits("the scaled copy of the rows", bytes, &[Remedy::Raise("memory")])?;
+        memory.0 -= bytes;
         let rows = scaling.apply(values)?;
         let kernel = match &present {
             Some(present) => settings.kernel_for(&rows.select(present)),
@@ -115,4 +119,13 @@ impl<'a> Embedding<'a> {
         // Identical rows have no scale, and any will do for them.
         Ok(if variance > 1e-12 * square && variance.is_normal() { variance } else { 1.0 })
     }
+}
+
+fn bytes_of(rows: &Features) -> usize {
+    rows.stored()
+        * match rows {
+            Features::F32(_) => size_of::<f32>(),
+            Features::F64(_) => size_of::<f64>(),
+            Features::Sparse(_) => size_of::<f64>() + size_of::<u32>(),
+        }
 }

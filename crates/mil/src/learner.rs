@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use tutelage_core::{Monitor, Result};
+use tutelage_core::{Bags, Memory, Monitor, Result};
 
 use crate::data::TrainingSet;
 use crate::fit::Fit;
@@ -17,6 +17,16 @@ pub trait Learner: Debug {
 
     /// The factors on its cost that a search should try, in the order that is quickest to fit.
     fn cost_factors(&self) -> &'static [f64];
+
+    /// Whether it can learn from rows of so many `columns`, in these `bags` or in none.
+    fn suits(&self, _bags: Option<&Bags>, _columns: usize, _memory: Memory) -> bool {
+        true
+    }
+
+    /// Whether its time grows only in proportion to the rows, even if it is given no rank.
+    fn is_linear_in_rows(&self) -> bool {
+        true
+    }
 
     /// Whether it fits the point at which its scores change sign, so that 0 is a sound threshold.
     fn places_threshold(&self) -> bool {

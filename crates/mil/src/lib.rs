@@ -5,6 +5,7 @@
 //! |---|---|
 //! | [`Teacher`] | Labels that are often wrong |
 //! | [`RidgeRegression`] | Clean labels, and many classes |
+//! | [`BagStatistics`] | Bags whose rows tell the label together |
 //! | [`Svm`] | Bags, and the 16 methods of the literature, which all solve one dual problem |
 //!
 //! Each scales the features and sets its costs from the data. An [`Adaptation`] prepares any of
@@ -32,6 +33,7 @@
 //! the SVM problem that you pose, with nothing scaled, use [`Settings`] and a [`Trainer`].
 
 mod adapt;
+mod bag_statistics;
 mod data;
 mod embedding;
 mod evidence;
@@ -49,6 +51,7 @@ mod workspace;
 pub use adapt::{
     Adaptation, Adapted, Alignment, Difference, DomainMaps, SelfTraining, kernel_mean_matching, mmd,
 };
+pub use bag_statistics::BagStatistics;
 pub use data::TrainingSet;
 pub use embedding::{Embedding, ViewSettings};
 pub use evidence::Evidence;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use tutelage_core::{Bags, Dense, Error, Features, Monitor, Result, ensure_count};
-use tutelage_linalg::{Expansion, Scaling};
+use tutelage_linalg::{Expansion, Scaling, axpy};
 
 use crate::data::ensure_bags;
 
@@ -68,6 +68,8 @@ pub struct Model {
     scaling: Scaling,
     expansion: Expansion,
     pooling: Pooling,
+    bag_model: Option<Box<Model>>,
+    is_negated: bool,
 }
 
 #[derive(Deserialize)]
@@ -76,13 +78,17 @@ struct Unchecked {
     scaling: Scaling,
     expansion: Expansion,
     pooling: Pooling,
+    bag_model: Option<Box<Model>>,
+    is_negated: bool,
 }
 
 impl TryFrom<Unchecked> for Model {
     type Error = Error;
 
-    fn try_from(Unchecked { classes, scaling, expansion, pooling }: Unchecked) -> Result<Self> {
-        Self::new(classes, scaling, expansion, pooling)
+    fn try_from(parts: Unchecked) -> Result<Self> {
+        let model = Self::new(parts.classes, parts.scaling, parts.expansion, parts.pooling)?;
+        let model = Self { is_negated: parts.is_negated, ..model };
+        parts.bag_model.into_iter().try_fold(model, |model, of_bags| model.with_bag_model(*of_bags))
     }
 }
 
@@ -95,7 +101,20 @@ impl Model {
         pooling: Pooling,
     ) -> Result<Self> {
         ensure_count("functions of the model", expansion.biases().len(), classes.len())?;
-        Ok(Self { classes, scaling, expansion, pooling })
+        Ok(Self { classes, scaling, expansion, pooling, bag_model: None, is_negated: false })
+    }
+
+    /// Adds a model of each column's mean, maximum and minimum over a bag's scaled rows. A bag's
+    /// score is then the mean of that model's and of its rows' pooled scores.
+    pub fn with_bag_model(self, of_bags: Self) -> Result<Self> {
+        ensure_count("classes of the bags' model", of_bags.classes.len(), self.classes.len())?;
+        Ok(Self { bag_model: Some(of_bags.into()), ..self })
+    }
+
+    /// The model whose scores change their sign after they are pooled. Its functions then stand for
+    /// what a class is not, and a bag has the class if none of its rows shows that.
+    pub fn negated(self) -> Self {
+        Self { is_negated: !self.is_negated, ..self }
     }
 
     /// The same functions, of rows that go through `first` before the model's own scaling.
@@ -126,6 +145,16 @@ impl Model {
     /// How the scores of a bag's rows make the bag's score.
     pub fn pooling(&self) -> Pooling {
         self.pooling
+    }
+
+    /// The model of the bags' statistics, if there is one.
+    pub fn bag_model(&self) -> Option<&Self> {
+        self.bag_model.as_deref()
+    }
+
+    /// Whether the scores have the opposite sign to the functions' values.
+    pub fn is_negated(&self) -> bool {
+        self.is_negated
     }
 
     /// Each row's score for each class.
@@ -163,12 +192,48 @@ impl Model {
             for (model, own) in
                 alike.iter().zip(Expansion::evaluate_each(&functions, &rows, monitor)?)
             {
-                scores.push(match bags {
-                    Some(bags) => model.pooling.pool(&own, bags)?,
-                    None => own,
-                });
+                scores.push(model.finished(own, &rows, bags, monitor)?);
             }
         }
         Ok(scores)
     }
+
+    /// The scores, from the functions' `values` on the scaled `rows`.
+    fn finished(
+        &self,
+        mut values: Dense<'static, f64>,
+        rows: &Features,
+        bags: Option<&Bags>,
+        monitor: &Monitor,
+    ) -> Result<Dense<'static, f64>> {
+        let mut factor = if self.is_negated { -1.0 } else { 1.0 };
+        if let Some(bags) = bags {
+            values = self.pooling.pool(&values, bags)?;
+            if let Some(model) = &self.bag_model {
+                let whole = model.evaluate(&statistics(rows, bags).into(), None, monitor)?;
+                axpy(values.values_mut(), 1.0, whole.values());
+                factor /= 2.0;
+            }
+        }
+        values.values_mut().iter_mut().for_each(|value| *value *= factor);
+        Ok(values)
+    }
+}
+
+/// For each bag, every column's mean, then its maximum, then its minimum.
+pub(crate) fn statistics(rows: &Features, bags: &Bags) -> Dense<'static, f64> {
+    let columns = rows.columns();
+    let starts = [0.0, f64::NEG_INFINITY, f64::INFINITY];
+    let mut all = Dense::from_fn(bags.ids().len(), 3 * columns, |_, at| starts[at / columns]);
+    for (bag, members) in bags.members().iter().enumerate() {
+        let own = all.row_mut(bag);
+        for &row in members {
+            for (j, &value) in rows.slice(row..row + 1).to_dense().values().iter().enumerate() {
+                own[j] += value / members.len() as f64;
+                own[columns + j] = own[columns + j].max(value);
+                own[2 * columns + j] = own[2 * columns + j].min(value);
+            }
+        }
+    }
+    all
 }

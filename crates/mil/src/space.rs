@@ -20,7 +20,7 @@ pub struct SpaceSettings {
     pub equalises_bags: bool,
     /// Approximates each non-linear kernel by this many landmarks.
     pub rank: Option<NonZeroUsize>,
-    /// The bound on working data.
+    /// The bound on working data, the scaled copies of the rows included.
     pub memory: Memory,
     /// Chooses the landmarks and samples.
     pub seed: u64,
@@ -57,11 +57,11 @@ pub struct Space<'a> {
 impl<'a> Space<'a> {
     /// Fits the scaling and the kernels' relative settings to `data`.
     pub fn new(data: &TrainingSet<'a>, settings: &SpaceSettings) -> Result<Self> {
-        let SpaceSettings { rank, memory, seed, .. } = *settings;
-        let features =
-            Embedding::new(data.features, None, data.kernel_columns, &settings.features)?;
+        let SpaceSettings { rank, mut memory, seed, .. } = *settings;
+        let own = data.kernel_columns;
+        let features = Embedding::new(data.features, None, own, &settings.features, &mut memory)?;
         let privileged = data.privileged.as_ref().map(|(view, present)| {
-            Embedding::new(view, Some(present), data.kernel_columns, &settings.privileged)
+            Embedding::new(view, Some(present), own, &settings.privileged, &mut memory)
         });
         let weights = match data.bags.filter(|_| settings.equalises_bags) {
             Some(bags) => {

@@ -8,7 +8,7 @@ use tutelage_mil::{Fit, Model};
 use crate::data::table::{Columns, Table};
 use crate::data::task::Task;
 use crate::evaluation::{Evaluation, evaluate, names};
-use crate::predictions::{Predictions, Probabilities};
+use crate::predictions::{Predictions, Probabilities, best};
 use crate::select::calibration::{Calibration, probabilities};
 
 /// Everything that scoring new rows takes: no privileged view, and no other file.
@@ -109,6 +109,19 @@ impl Classifier {
         let mut scores = model.evaluate(&rows, bags, monitor)?;
         scores.values_mut().iter_mut().for_each(|score| *score -= threshold);
         Ok(Predictions { classes: task.classes.clone(), labels: task.decide(&scores)?, scores })
+    }
+
+    /// Each bag's key row: the one that gives the strongest evidence of the bag's best-scoring class.
+    /// Of two labels, that is the one that was searched for.
+    pub fn key_rows(&self, rows: &Table, bags: &Bags, monitor: &Monitor) -> Result<Vec<usize>> {
+        let of_bags = self.predict(rows, Some(bags), monitor)?.scores;
+        let of_rows = self.predict(rows, None, monitor)?.scores;
+        let sign = if self.0.model.is_negated() { -1.0 } else { 1.0 };
+        let key_row = |(bag, rows): (usize, &Vec<usize>)| {
+            let class = best(of_bags.row(bag));
+            rows[best(&Vec::from_iter(rows.iter().map(|&row| sign * of_rows.row(row)[class])))]
+        };
+        Ok(bags.members().iter().enumerate().map(key_row).collect())
     }
 
     /// The probabilities of this classifier's own predictions. The likeliest label is always the

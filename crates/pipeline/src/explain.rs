@@ -1,6 +1,7 @@
 //! Finding the notes on a finished training job.
 
-use tutelage_mil::Difference;
+use tutelage_linalg::Step;
+use tutelage_mil::{Difference, Model};
 
 use crate::data::TrainingData;
 use crate::data::problem::Problem;
@@ -29,7 +30,8 @@ pub(crate) fn explain(
         (*outliers > 0).then_some(Note::TargetOutliers(*outliers)),
         unless_empty(unused_settings(&plan.given, &fitted.settings)).map(Note::UnusedSettings),
         unless_empty(rare_classes(problem)).map(Note::RareClasses),
-        assumed_positive(plan, problem),
+        unless_empty(clipped_columns(problem, &fitted.fit.model)).map(Note::Clipped),
+        assumed_positive(plan, problem, &fitted.settings),
         unless_empty(one_sided.clone()).map(Note::OneSided),
         unasked.map(|low_rank| Note::Approximated(low_rank.rank)),
     ];
@@ -68,14 +70,25 @@ fn unused_settings(given: &Options, used: &Options) -> Vec<&'static str> {
     pairs.filter(is_unused).map(|((name, _), _)| name).collect()
 }
 
-/// Bags, and doubts about labels, treat the two labels differently. Of two numbers the greater is
-/// surely the positive, but words have only their spelling.
-fn assumed_positive(plan: &Plan, problem: &Problem) -> Option<Note> {
+/// The paper's methods treat two labels differently. Of two numbers the greater is surely the
+/// positive, but words have only their spelling, unless a search has tried both.
+fn assumed_positive(plan: &Plan, problem: &Problem, used: &Options) -> Option<Note> {
     let (positive, rest) = (problem.task.classes[0].clone(), problem.task.rest.clone()?);
-    let matters =
-        plan.learner().uses().bags || problem.bags.is_some() || problem.privileged.is_some();
-    (problem.task.is_pair() && matters && positive.parse::<f64>().is_err())
+    let is_assumed = problem.task.is_pair() && used.positive.is_none();
+    (is_assumed && plan.favours_a_label(problem) && positive.parse::<f64>().is_err())
         .then_some(Note::AssumedPositive { positive, rest })
+}
+
+/// The user's columns, from 0, in which the model clips outliers.
+fn clipped_columns(problem: &Problem, model: &Model) -> Vec<usize> {
+    let own = |column: usize| match &problem.narrowing.steps[..] {
+        [Step::Select(kept)] => kept[column],
+        _ => column,
+    };
+    match model.scaling().steps.first() {
+        Some(Step::Clip(limits)) => limits.iter().map(|limits| own(limits.column)).collect(),
+        _ => Vec::new(),
+    }
 }
 
 fn rare_classes(problem: &Problem) -> Vec<String> {

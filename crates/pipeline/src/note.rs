@@ -46,6 +46,8 @@ pub enum Note {
     UnusedValidation,
     /// These settings were given, and had no effect.
     UnusedSettings(Vec<&'static str>),
+    /// These columns, from 0, have values so far from their others that those were clipped.
+    Clipped(Vec<usize>),
     /// These classes have only one or two rows.
     RareClasses(Vec<String>),
     /// Of two labels, one had to be taken as the one that was searched for.
@@ -121,6 +123,11 @@ impl Note {
                 let names: Vec<_> = names.iter().map(|name| spelling.name(name)).collect();
                 format!("This method, kernel and data have no use for {}.", names.join(", "))
             }
+            Self::Clipped(columns) => format!(
+                "Values far beyond all others, such as sentinels, were clipped in {} {}.",
+                if columns.len() == 1 { "column" } else { "columns" },
+                listed(&Vec::from_iter(columns.iter().map(|column| column + 1)))
+            ),
             Self::RareClasses(labels) => format!(
                 "There are only one or two rows of {}: too few to learn much from.",
                 listed(labels)
@@ -138,7 +145,7 @@ impl Note {
                 spelling.name("c")
             ),
             Self::Approximated(rank) => format!(
-                "The rows are too many for exact ridge regression, so the kernel was approximated \
+                "The rows are too many for an exact kernel, so it was approximated \
                  at rank {rank}. {} sets another; {} is exact.",
                 spelling.name("rank"),
                 method("svm")
@@ -159,8 +166,8 @@ impl Serialize for Note {
     }
 }
 
-/// The first few labels, quoted.
-fn listed(labels: &[String]) -> String {
+/// The first few labels, quoted, or the first few numbers.
+fn listed(labels: &[impl fmt::Debug]) -> String {
     let named: Vec<_> = labels.iter().take(NAMED).map(|label| format!("{label:?}")).collect();
     match labels.len() - named.len() {
         0 => named.join(", "),

@@ -17,6 +17,8 @@ choice! {
         Ridge = "ridge",
         /// Weighs each positive row by how well both views support its label.
         Teacher = "teacher",
+        /// Ridge regression on each bag's mean, maximum and minimum, and on its rows.
+        BagStatistics = "bag-statistics",
         /// Believes every label.
         Svm = "svm",
         /// Asks only that each positive bag's mean row be positive.
@@ -32,7 +34,7 @@ impl Method {
     /// The method of the paper that it is, if any.
     pub(crate) fn dual(self) -> Option<mil::Method> {
         match self {
-            Self::Auto | Self::Ridge | Self::Teacher => None,
+            Self::Auto | Self::Ridge | Self::Teacher | Self::BagStatistics => None,
             Self::Svm => Some(mil::Method::Svm),
             Self::Smil => Some(mil::Method::Smil),
             Self::MiSvm => Some(mil::Method::MiSvm),

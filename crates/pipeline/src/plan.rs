@@ -4,8 +4,8 @@ use std::num::NonZeroUsize;
 
 use tutelage_linalg::{KernelKind, Scale};
 use tutelage_mil::{
-    self as mil, Fit, Learner, Parameter, Pooling, Quota, RidgeRegression, Space, SpaceSettings,
-    Svm, Teacher, ViewSettings,
+    self as mil, BagStatistics, Fit, Learner, Parameter, Pooling, Quota, RidgeRegression, Space,
+    SpaceSettings, Svm, Teacher, ViewSettings,
 };
 
 use crate::data::problem::Problem;
@@ -24,8 +24,10 @@ pub(crate) struct Plan {
     pub svm: Svm,
     /// Replaces the learner's own rule for a bag's score.
     pub bag_score: Option<BagScore>,
-    /// Whether the target is tested and aligned, and the scores are calibrated.
+    /// Whether the target is tested and aligned, settings are searched and scores calibrated.
     pub is_tuned: bool,
+    /// Of two labels, the one that a search takes to have been searched for.
+    pub found_positive: Option<String>,
     /// What the user set, which no search changes.
     pub given: Options,
 }
@@ -49,7 +51,16 @@ impl Plan {
             space.privileged.kernel = KernelKind::Linear;
         }
         let given = Options::default();
-        Self { method, space, c: svm.c, svm, bag_score: None, is_tuned: true, given }
+        Self {
+            method,
+            space,
+            c: svm.c,
+            svm,
+            bag_score: None,
+            is_tuned: true,
+            found_positive: None,
+            given,
+        }
     }
 
     fn paper(method: Method) -> Self {
@@ -117,11 +128,25 @@ impl Plan {
         match self.method {
             Method::Auto | Method::Ridge => Box::new(ridge),
             Method::Teacher => Box::new(Teacher { student: ridge, ..Teacher::default() }),
+            Method::BagStatistics => {
+                Box::new(BagStatistics { rows: ridge, ..BagStatistics::default() })
+            }
             Method::Svm | Method::Smil | Method::MiSvm | Method::MilCpb => {
                 let method = self.method.dual().unwrap_or(self.svm.method);
                 Box::new(Svm { method, c: self.c, ..self.svm })
             }
         }
+    }
+
+    /// Whether the problem has what the learner needs.
+    pub(crate) fn suits(&self, problem: &Problem) -> bool {
+        self.learner().suits(problem.bags.as_ref(), problem.features.columns(), self.space.memory)
+    }
+
+    /// Whether it matters which of two labels is taken as the positive one.
+    pub(crate) fn favours_a_label(&self, problem: &Problem) -> bool {
+        let uses = self.learner().uses();
+        self.method.dual().is_some() && (uses.bags || uses.privileged || problem.bags.is_some())
     }
 
     /// Whether the user set the costs of the paper's MMD term.
@@ -147,6 +172,8 @@ impl Plan {
         let is_poly = is_poly.map(|kernel| kernel.kind()).any(|kind| kind == KernelKind::Poly);
         Options {
             method: Some(self.method),
+            positive: self.found_positive.clone().or(self.given.positive.clone()),
+            rank: self.space.rank.map(NonZeroUsize::get),
             scale: Some(self.space.features.scale()),
             kernel: Some(kernel.kind()),
             gamma: kernel.gamma(),

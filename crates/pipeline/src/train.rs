@@ -2,6 +2,7 @@
 
 use tutelage_core::{Error, Monitor, Result};
 use tutelage_linalg::KernelKind;
+use tutelage_mil::Fit;
 
 use crate::audit::{AuditRow, audit};
 use crate::classifier::Classifier;
@@ -85,7 +86,7 @@ pub(crate) fn train_on(
     monitor: &Monitor,
 ) -> Result<Trained> {
     let columns = data.features.columns()?;
-    let validation = HeldOut::given(data, &columns, &problem.task)?;
+    let validation = HeldOut::given(data, &columns, problem)?;
     let selection = Selection {
         plan: Plan::new(options, problem),
         grid: grid.map(|grid| grid.iter().map(|entry| Plan::new(entry, problem)).collect()),
@@ -114,6 +115,7 @@ pub(crate) fn train_on(
         audit: summary,
         notes,
     };
+    let fit = Fit { model: fit.model.after(problem.narrowing.clone()), ..fit };
     let classifier = Classifier::new(fit, problem.task.clone(), columns, calibration)?;
     Ok(Trained { classifier, report, audit })
 }

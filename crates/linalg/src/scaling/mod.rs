@@ -86,6 +86,11 @@ impl Scaling {
 
     /// The rows' images, borrowed if they do not change.
     pub fn apply<'a>(&self, rows: &'a Features) -> Result<Features<'a>> {
-        self.steps.iter().try_fold(rows.view(), |rows, step| step.apply(rows))
+        self.apply_owned(rows.view())
+    }
+
+    /// As [`apply`](Self::apply), in place if the rows own their values.
+    pub fn apply_owned<'a>(&self, rows: Features<'a>) -> Result<Features<'a>> {
+        self.steps.iter().try_fold(rows, |rows, step| step.apply(rows))
     }
 }

@@ -1,6 +1,6 @@
 //! The SVMs as a learner, with costs that follow from the data.
 
-use tutelage_core::{Result, mean};
+use tutelage_core::{Error, Result, mean};
 use tutelage_linalg::Kernel;
 
 use super::{ClassFit, Costs, Method, PrivilegedRows, Settings};
@@ -52,6 +52,9 @@ pub struct Svm {
     pub privileged_rows: Option<PrivilegedRows>,
     /// The largest violation of the optimality conditions.
     pub tolerance: f64,
+    /// Of two labels, takes the one that is not learned as the one whose bags are positive and whose
+    /// rows are doubted. Scores are still those of the other.
+    pub is_reversed: bool,
     /// Keeps each method exactly as published.
     pub paper: bool,
 }
@@ -81,6 +84,7 @@ impl Svm {
             quota,
             privileged_rows: Some(privileged_rows),
             tolerance,
+            is_reversed: false,
             paper,
         }
     }
@@ -102,6 +106,14 @@ impl Svm {
         };
         let privileged_rows = self.privileged_rows.unwrap_or(PrivilegedRows::Positive);
         Ok(Settings { method, costs, bag_size, quota, privileged_rows, tolerance, paper })
+    }
+
+    fn positive_classes(&self, space: &Space) -> Result<Vec<usize>> {
+        match (&space.data.classes[..], space.data.labels.classes().len()) {
+            (classes, _) if !self.is_reversed => Ok(classes.to_vec()),
+            (&[class], 2) => Ok(vec![1 - class]),
+            _ => Err(Error::Data("only one label of two can be reversed".into())),
+        }
     }
 
     /// The factors on the rows' weights while one class is learned. For sMIL a positive bag is one
@@ -138,6 +150,10 @@ impl Learner for Svm {
         &[1.0, 6.0]
     }
 
+    fn is_linear_in_rows(&self) -> bool {
+        false
+    }
+
     fn places_threshold(&self) -> bool {
         self.method == Method::Svm
     }
@@ -147,8 +163,11 @@ impl Learner for Svm {
         let settings = self.settings(space)?;
         let has_view = self.privileged_rows.is_some() && space.privileged.is_some();
         let Duals { trainer, last } = workspace.duals(has_view)?;
-        let warm = last.as_ref().filter(|(method, _)| *method == self.method);
-        let classes: Vec<_> = space.data.classes.iter().copied().enumerate().collect();
+        let classes: Vec<_> = self.positive_classes(space)?.into_iter().enumerate().collect();
+        let is_alike = |(method, fits): &&(Method, Vec<ClassFit>)| {
+            *method == self.method && fits.iter().zip(&classes).all(|(fit, own)| fit.class == own.1)
+        };
+        let warm = last.as_ref().filter(is_alike);
         let fits = trainer.side_by_side(&classes, |&(at, class)| {
             let (weights, warm) = (self.class_weights(space, class), warm.map(|last| &last.1[at]));
             trainer.fit_class(class, &settings, weights.as_deref(), warm)
@@ -176,7 +195,10 @@ impl Learner for Svm {
             low_rank: trainer.gram().kept().map(|kept| LowRank { rank: functions.points(), kept }),
             domain_weights: (0..space.features.rows.rows()).map(weight).collect(),
             mmd: mmd.map(Into::into),
-            model: space.model(functions, pooling)?,
+            model: match space.model(functions, pooling)? {
+                model if self.is_reversed => model.negated(),
+                model => model,
+            },
         };
         *last = Some((self.method, fits));
         Ok(fit)

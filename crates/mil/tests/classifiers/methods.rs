@@ -83,8 +83,7 @@ fn unscaled_features_huge_costs_and_polynomials_converge() {
             let (_, scores) =
                 fit(&search.data((has_view, false)), &kernels, &settings, &search.frames);
             let right = (0..500).filter(|&row| (scores[row] > 0.0) == (row < 200)).count();
-            // A linear slack function can make a constant classifier the best one.
-            assert!(right > 350 || has_view, "{kernel:?}, c = {c}: {right} of 500");
+            assert!(right > 350, "{kernel:?}, c = {c}, view {has_view}: {right} of 500");
         }
     }
 }

@@ -42,16 +42,17 @@ impl fmt::Display for Entrant {
 
 /// The baseline, and then each method with each input that it can use. `auto` comes last.
 pub(super) fn entrants(problem: &Problem, options: &Options) -> Vec<Entrant> {
+    let plan_of = |method| Plan::new(&Options { method: Some(method), ..options.clone() }, problem);
     let is_wanted = |&method: &Method| match options.method {
         Some(named) => method == named || method == Method::Svm,
-        None => options.preset.is_none() || method.dual().is_some(),
+        None if options.preset.is_some() => method.dual().is_some(),
+        None => plan_of(method).suits(problem),
     };
     let mut methods: Vec<_> = Method::ALL.iter().copied().filter(is_wanted).collect();
     methods.sort_by_key(|&method| (method != Method::Svm, method == Method::Auto));
 
     let with_each_input = |method| {
-        let plan = Plan::new(&Options { method: Some(method), ..options.clone() }, problem);
-        let (uses, is_auto) = (plan.learner().uses(), method == Method::Auto);
+        let (uses, is_auto) = (plan_of(method).learner().uses(), method == Method::Auto);
         let has_view = (problem.privileged.is_some() && (is_auto || uses.privileged))
             || (!problem.evidence.is_empty() && (is_auto || uses.evidence));
         let fullest = if has_view { View::Real } else { View::Absent };

@@ -29,7 +29,7 @@ const ROWS: usize = 4000;
 pub fn compare(data: &TrainingData, options: &Options, monitor: &Monitor) -> Result<Comparison> {
     let options = &options.checked()?;
     let (problem, columns) = (Problem::new(data, options)?, data.features.columns()?);
-    let test = HeldOut::given(data, &columns, &problem.task)?;
+    let test = HeldOut::given(data, &columns, &problem)?;
     ensure_several(problem.inseparable().filter(|_| test.is_none()).as_ref())?;
     let splits = Splits::new(&problem, test.as_ref(), ROWS, options.seed)?;
     let entrants = entrants(&problem, options);

@@ -76,7 +76,8 @@ fn hold_out(
     let Trained { classifier, report, .. } = train_on(data, &training, options, None, monitor)?;
 
     let bags = test.bags.as_ref();
-    let predictions = classifier.predict(&test.features.view().into(), bags, monitor)?;
+    let predictions =
+        classifier.predict(&data.features.values.select(&test.origin).into(), bags, monitor)?;
     Ok(Tested {
         places: match data.bags.as_ref().zip(bags) {
             Some((all, own)) => {

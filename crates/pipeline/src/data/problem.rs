@@ -1,9 +1,10 @@
 //! A user's data once it has been checked, and the parts of it that folds train on.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use tutelage_core::{Bags, Error, Features, Labels, Result, ensure_count};
-use tutelage_linalg::KernelKind;
+use tutelage_linalg::{KernelKind, Scaling, Step};
 use tutelage_mil::{Evidence, TrainingSet};
 
 use super::corrections::Corrections;
@@ -18,6 +19,8 @@ pub(crate) struct Problem<'a> {
     pub task: Task,
     /// A precomputed kernel keeps a column for each of the user's rows.
     pub features: Features<'a>,
+    /// The map from the user's columns to those of `features` and `target`.
+    pub narrowing: Scaling,
     pub labels: Cow<'a, Labels>,
     pub privileged: Option<View<'a>>,
     pub evidence: Vec<Evidence<'a>>,
@@ -104,14 +107,17 @@ impl<'a> Problem<'a> {
             }
             None => None,
         };
+        let features = kept(features);
+        let narrowing = narrowing(&features, options);
         Ok(Self {
             task,
-            features: kept(features),
+            features: narrowing.apply_owned(features)?,
             labels,
             privileged: privileged.filter(View::is_usable),
             evidence,
             trusted: origin.iter().map(|&row| corrections.decides(row)).collect(),
-            target,
+            target: target.map(|rows| narrowing.apply_owned(rows)).transpose()?,
+            narrowing,
             bags,
             groups: data.groups.as_ref().map(|groups| groups.select(&origin)),
             weights,
@@ -128,6 +134,7 @@ impl<'a> Problem<'a> {
         Problem {
             task: self.task.clone(),
             features: self.features.view(),
+            narrowing: self.narrowing.clone(),
             labels: Cow::Borrowed(&self.labels),
             privileged: self.privileged.as_ref().map(|view| View {
                 values: view.values.view(),
@@ -150,6 +157,7 @@ impl<'a> Problem<'a> {
         Problem {
             task: self.task.clone(),
             features: self.features.select(rows),
+            narrowing: self.narrowing.clone(),
             labels: Cow::Owned(self.labels.select(rows)),
             privileged: privileged.filter(View::is_usable),
             evidence: self.evidence.iter().map(|evidence| evidence.select(rows)).collect(),
@@ -243,6 +251,21 @@ fn ensure_sound(data: &TrainingData, target: Option<&Features>) -> Result<()> {
     }
     set = target.into_iter().try_fold(set, TrainingSet::target)?;
     data.bags.iter().try_fold(set, TrainingSet::bags).map(drop)
+}
+
+/// Drops the empty columns of a sparse matrix that has more columns than values, as hashed features
+/// do. Work and memory would otherwise follow the columns.
+fn narrowing(features: &Features, options: &Options) -> Scaling {
+    let is_free = options.preset.is_none() && options.kernel != Some(KernelKind::Precomputed);
+    match features {
+        Features::Sparse(matrix)
+            if is_free && (1..matrix.columns()).contains(&features.stored()) =>
+        {
+            let used = BTreeSet::from_iter(matrix.structure().1);
+            Step::Select(used.into_iter().map(|&column| column as usize).collect()).into()
+        }
+        _ => Scaling::default(),
+    }
 }
 
 fn ensure_kernels(data: &TrainingData, options: &Options) -> Result<()> {

@@ -1,113 +1,116 @@
-//! The candidates of `auto`: first a kernel, chosen with the cheapest method, then a method and a
+//! The candidates of a search: first a kernel, chosen with the cheapest method, then a method and a
 //! cost on that kernel.
 
-use std::ops::RangeInclusive;
+use std::num::NonZeroUsize;
 
 use tutelage_core::{Monitor, Result};
-use tutelage_linalg::{KernelKind, Moments, Scale};
-use tutelage_mil::{Parameter, TargetUse};
+use tutelage_linalg::KernelKind;
+use tutelage_mil::{RidgeRegression, Svm, TargetUse};
 
+use super::kernel::choose_kernel;
 use super::search::Search;
 use crate::data::problem::Problem;
-use crate::options::{BagScore, Method};
+use crate::options::Method;
 use crate::plan::Plan;
 
-/// The factor between neighbouring values of `gamma`.
-const STEP: f64 = 3.0;
-/// The steps that `gamma` may lie from its default.
-const STEPS: RangeInclusive<i32> = -1..=4;
-/// Steps that are always tried. A fine pattern shows no gain until the kernel is sharp enough.
-const FIRST_STEPS: [i32; 2] = [1, 3];
-/// Columns whose spreads are within this factor gain nothing from a trial without scaling.
-const ALIKE: f64 = 1.5;
+/// While the lowest cost is the best, it is divided by this, up to [`LOWER_COSTS`] times. Very noisy
+/// labels and many near-duplicates call for costs far below the usual ones.
+const COST_STEP: f64 = 4.0;
+const LOWER_COSTS: usize = 3;
+/// On more rows than this, `auto` approximates the kernel of a method whose time would grow with
+/// their square, at [`RANK`].
+const EXACT_ROWS: usize = 8192;
+const RANK: usize = 512;
 
-/// Runs the search. Whatever the user set stays as it is.
+/// Runs the search for a named method, or for `auto`. Whatever the user set stays as it is.
 pub(super) fn explore(
     search: &mut Search,
     problem: &Problem,
     plan: &Plan,
     monitor: &Monitor,
 ) -> Result<()> {
-    let mut methods = suitable_methods(problem, plan);
-    choose_kernel(search, problem, &methods[0], monitor)?;
-    let space = search.best().space;
+    choose_kernel(search, problem, &scout(plan), monitor)?;
+    let plan = Plan { space: search.best().space, ..plan.clone() };
+    let may_be_wrong = search.doubt_labels(problem, monitor)?;
+    let mut methods = match plan.method {
+        Method::Auto => suitable_methods(problem, &plan, may_be_wrong),
+        _ => vec![plan],
+    };
+    search.keep(|tried| methods.iter().any(|plan| plan.method == tried.method));
+
+    // Where labels are wrong, the teacher's student takes over ridge regression's search of costs.
     let is_teacher = |plan: &Plan| plan.learner().uses().evidence;
-    if !search.doubt_labels(problem, monitor)? {
-        methods.retain(|plan| !is_teacher(plan));
-    }
-    // Where labels are wrong, the teacher's student takes over the scout's search of the costs.
-    let scout = (search.has_doubts() && methods.iter().any(is_teacher)).then(|| methods.remove(0));
+    let is_taught = search.has_doubts() && methods.iter().skip(1).any(is_teacher);
+    let untaught = is_taught.then(|| methods.remove(0));
     let at_each_cost = |plan: Plan| {
         let factors = plan.learner().cost_factors().iter();
-        factors.map(move |&factor| Plan { space, c: plan.c.varied(factor), ..plan.clone() })
+        factors.map(move |&factor| Plan { c: plan.c.varied(factor), ..plan.clone() })
     };
-    search.run(methods.into_iter().flat_map(at_each_cost), monitor)?;
+    let each_way = methods.into_iter().flat_map(|plan| each_way(plan, problem));
+    search.run(each_way.flat_map(at_each_cost), monitor)?;
+    for _ in 0..LOWER_COSTS {
+        let best = search.best().clone();
+        if search.has_tried_below(&best) {
+            break;
+        }
+        search.run([Plan { c: best.c.varied(COST_STEP.recip()), ..best }], monitor)?;
+    }
     let taught = search.best_of(is_teacher).cloned();
-    search
-        .run(scout.zip(taught).map(|(scout, best)| Plan { method: scout.method, ..best }), monitor)
+    search.run(untaught.zip(taught).map(|(plan, best)| Plan { c: best.c, ..plan }), monitor)
+}
+
+/// Ridge regression, the cheapest method, which chooses the kernel for all of them.
+fn scout(plan: &Plan) -> Plan {
+    // An SVM's cost is no cost for ridge regression.
+    let c = if plan.method.dual().is_some() { RidgeRegression::default().c } else { plan.c };
+    Plan { method: Method::Ridge, c, ..plan.clone() }
 }
 
 /// The methods that can use what the user gave, and need nothing more, the cheapest first.
-fn suitable_methods(problem: &Problem, plan: &Plan) -> Vec<Plan> {
+fn suitable_methods(problem: &Problem, plan: &Plan, may_be_wrong: bool) -> Vec<Plan> {
     let given = &plan.given;
-    let has_bags =
-        problem.bags.is_some() || given.bag_size.is_some() || given.positive_ratio.is_some();
+    let cuts_bags = given.bag_size.is_some() || given.positive_ratio.is_some();
     // Self-training gains far more than any difference between methods, which folds of the
     // training rows cannot show. It needs the kernel among the target rows, though.
     let is_precomputed = plan.space.features.kernel == KernelKind::Precomputed;
-    let target_use = match plan.sets_reweighting() || is_precomputed {
-        true => TargetUse::Reweighting,
-        false => TargetUse::SelfTraining,
-    };
+    let reweights = problem.target.is_some() && (plan.sets_reweighting() || is_precomputed);
+    let target_use = if reweights { TargetUse::Reweighting } else { TargetUse::SelfTraining };
+
     let suitable = |&method: &Method| {
-        let plan = Plan { method, ..plan.clone() };
-        let uses = plan.learner().uses();
-        let suits =
-            (has_bags || !uses.bags) && (problem.target.is_none() || uses.target == target_use);
-        // A method that gives each row its bag's label learns what the bag's mean row is like.
-        let bag_score = plan.bag_score.or((!uses.bags).then_some(BagScore::Mean));
-        suits.then_some(Plan { bag_score, ..plan })
+        let mut plan = Plan { method, ..plan.clone() };
+        let (learner, uses) = (plan.learner(), plan.learner().uses());
+        // A method that is slow on many rows must offer something that ridge regression does not.
+        let is_worthwhile =
+            learner.is_linear_in_rows() || uses.bags || uses.privileged || reweights;
+        let suits = plan.suits(problem)
+            && is_worthwhile
+            && (problem.bags.is_some() || cuts_bags || !uses.bags)
+            && (may_be_wrong || !uses.evidence)
+            && (problem.target.is_none() || uses.target == target_use);
+        if !learner.is_linear_in_rows() && problem.rows() > EXACT_ROWS {
+            plan.space.rank = plan.space.rank.or(NonZeroUsize::new(RANK));
+        }
+        suits.then_some(plan)
     };
     Method::ALL.iter().filter(|method| method.is_tried_by_auto()).filter_map(suitable).collect()
 }
 
-pub(super) fn choose_kernel(
-    search: &mut Search,
-    problem: &Problem,
-    scout: &Plan,
-    monitor: &Monitor,
-) -> Result<()> {
-    let view = scout.space.features;
-    // A given gamma suits one scaling only.
-    let is_open = matches!(view.gamma, Parameter::Relative(_));
-    let mut unscaled = scout.clone();
-    if is_open && view.scale.is_none() && view.scale() != Scale::None && spreads_differ(problem) {
-        unscaled.space.features.scale = Some(Scale::None);
-    }
-    search.run([scout.clone(), unscaled], monitor)?;
-    if !is_open || !matches!(view.kernel, KernelKind::Rbf | KernelKind::Chi2) {
-        return Ok(());
-    }
-    let scaled = search.best().clone();
-    let sharper = |steps: i32| {
-        let mut plan = scaled.clone();
-        plan.space.features.gamma = view.gamma.varied(STEP.powi(steps));
-        plan
+/// The plan or, if it treats two labels differently and the user favoured neither, one plan with
+/// each as the label that was searched for.
+fn each_way(plan: Plan, problem: &Problem) -> Vec<Plan> {
+    let task = &problem.task;
+    // A bag with rows of both labels has the later one by definition.
+    let is_pure = |bag: &Vec<usize>| {
+        bag.iter().all(|&row| problem.labels.of(row) == problem.labels.of(bag[0]))
     };
-    search.run(FIRST_STEPS.map(sharper), monitor)?;
-    loop {
-        let best = search.best().clone();
-        let at = STEPS.clone().find(|&steps| sharper(steps) == best).unwrap_or_default();
-        let neighbours = [at - 1, at + 1].into_iter().filter(|steps| STEPS.contains(steps));
-        search.run(neighbours.map(sharper), monitor)?;
-        if *search.best() == best {
-            return Ok(());
-        }
+    let are_pure = problem.bags.iter().all(|bags| bags.members().iter().all(is_pure));
+    if !(task.is_pair() && plan.favours_a_label(problem) && are_pure) {
+        return vec![plan];
     }
-}
-
-fn spreads_differ(problem: &Problem) -> bool {
-    let spreads = Moments::new(&problem.features, |_| 1.0).bounded_deviations();
-    let varying = || spreads.iter().copied().filter(|&spread| spread > 0.0);
-    varying().fold(0.0, f64::max) > ALIKE * varying().fold(f64::INFINITY, f64::min)
+    let one_way = |(is_reversed, label): (bool, Option<&String>)| Plan {
+        svm: Svm { is_reversed, ..plan.svm },
+        found_positive: label.cloned(),
+        ..plan.clone()
+    };
+    [(false, task.classes.first()), (true, task.rest.as_ref())].map(one_way).into()
 }

@@ -2,7 +2,7 @@
 
 use tutelage_core::{Monitor, Result};
 
-use super::auto::choose_kernel;
+use super::kernel::choose_kernel;
 use super::search::Search;
 use crate::data::problem::Problem;
 use crate::options::Method;

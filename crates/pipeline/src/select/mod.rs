@@ -5,6 +5,7 @@ mod baseline;
 pub(crate) mod calibration;
 mod doubts;
 pub(crate) mod groups;
+mod kernel;
 pub(crate) mod near_duplicates;
 pub(crate) mod scored;
 mod search;
@@ -48,23 +49,35 @@ impl Selection<'_> {
         }
         let mut search = Search::new(problem, self.validation, self.plan.space.seed)?;
         match &self.grid {
-            Some(grid) => search.run(grid.iter().cloned(), monitor)?,
-            None if is_auto => auto::explore(&mut search, problem, &self.plan, monitor)?,
-            None => search.run([self.plan.clone()], monitor)?,
+            Some(grid) => {
+                search.run(grid.iter().cloned(), monitor)?;
+                search.doubt_labels(problem, monitor)?;
+            }
+            None => auto::explore(&mut search, problem, &self.plan, monitor)?,
         }
-        if !is_auto {
-            search.doubt_labels(problem, monitor)?;
-        }
-        let plan = search.best().clone();
-        // A threshold between rows says nothing of one between bags.
-        let may_move = !plan.learner().places_threshold() || problem.bags.is_some();
-        let calibration =
-            calibrates.then(|| search.calibration(&problem.task, may_move)).transpose()?;
-        Ok(Choice { plan, calibration, search: search.report() })
+        let calibration = calibrates.then(|| calibrate(&search, problem, monitor)).transpose()?;
+        Ok(Choice { plan: search.best().clone(), calibration, search: search.report() })
     }
 
     /// Every plan that the user gave.
     pub(crate) fn plans_mut(&mut self) -> impl Iterator<Item = &mut Plan> {
         [&mut self.plan].into_iter().chain(self.grid.iter_mut().flatten())
     }
+}
+
+fn calibrate(search: &Search, problem: &Problem, monitor: &Monitor) -> Result<Calibration> {
+    let (plan, task) = (search.best(), &problem.task);
+    // A threshold between rows says nothing of one between bags.
+    let may_move = !plan.learner().places_threshold() || problem.bags.is_some();
+    if !(search.is_enriched() && (task.rest.is_some() || task.several)) {
+        return search.calibration(task, may_move);
+    }
+    // A rare class scores higher in a sample that makes it look common, and that sample has too few
+    // other rows to show how often they pass a threshold.
+    let mut whole = Search::on_all_rows(problem, plan.space.seed)?;
+    whole.run([plan.clone()], monitor)?;
+    if search.has_doubts() {
+        whole.doubt_labels(problem, monitor)?;
+    }
+    whole.calibration(task, may_move)
 }

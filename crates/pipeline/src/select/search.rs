@@ -1,8 +1,11 @@
 //! Trying candidates on held-out rows.
 
+use std::num::NonZeroUsize;
+
 use rayon::prelude::*;
 use tutelage_core::{Dense, Monitor, Result, mean};
 use tutelage_eval::Fold;
+use tutelage_mil::Parameter;
 
 use super::calibration::Calibration;
 use super::doubts::Doubts;
@@ -18,6 +21,10 @@ use crate::report::{SearchReport, Trial};
 
 /// The training rows that a search uses, however many there are.
 const ROWS: usize = 2400;
+/// Large bags, or very many classes, can make a sample larger than this. Its kernels are then
+/// approximated at [`RANK`].
+const EXACT_ROWS: usize = 6000;
+const RANK: usize = 256;
 /// Scores this close to the best are as good.
 const TIE: f64 = 0.001;
 
@@ -25,6 +32,8 @@ const TIE: f64 = 0.001;
 pub(crate) struct Search<'a> {
     splits: Splits<'a>,
     is_pair: bool,
+    /// The most rank at which candidates are tried.
+    rank: Option<NonZeroUsize>,
     /// What the teacher holds against the held-out rows' labels.
     doubts: Option<Doubts>,
     tried: Vec<Tried>,
@@ -72,7 +81,23 @@ impl<'a> Search<'a> {
         seed: u64,
     ) -> Result<Self> {
         let splits = Splits::new(problem, validation, ROWS, seed)?;
-        Ok(Self { splits, is_pair: problem.task.is_pair(), doubts: None, tried: Vec::new() })
+        let rank = NonZeroUsize::new(RANK).filter(|_| splits.rows.len() > EXACT_ROWS);
+        Ok(Self { rank, ..Self::on(splits, problem) })
+    }
+
+    /// A search on folds of all rows, whose fits are as the final one will be.
+    pub(crate) fn on_all_rows(problem: &'a Problem, seed: u64) -> Result<Self> {
+        Ok(Self::on(Splits::new(problem, None, problem.rows(), seed)?, problem))
+    }
+
+    fn on(splits: Splits<'a>, problem: &Problem) -> Self {
+        Self {
+            splits,
+            is_pair: problem.task.is_pair(),
+            rank: None,
+            doubts: None,
+            tried: Vec::new(),
+        }
     }
 
     /// Has the teacher judge the labels on the best kernel so far, and judges every candidate by
@@ -118,7 +143,11 @@ impl<'a> Search<'a> {
         };
         let quiet = monitor.silent();
         let run = |split: &mut Split, fold: &Fold, group: &&[Plan]| {
-            let mut attempts = try_group(split, fold, group, &quiet)?;
+            let mut group = group.to_vec();
+            for Plan { space, .. } in &mut group {
+                space.rank = space.rank.into_iter().chain(self.rank).min();
+            }
+            let mut attempts = try_group(split, fold, &group, &quiet)?;
             let made = attempts.iter_mut().flatten();
             made.for_each(|attempt| attempt.judge(self.is_pair, self.doubts.as_ref()));
             Ok(attempts)
@@ -151,6 +180,31 @@ impl<'a> Search<'a> {
             false => -mean(tried.folds.iter().filter_map(|fold| fold.loss)).unwrap_or(f64::MAX),
         };
         best(&self.tried.iter().zip(&scores).map(merit).collect::<Vec<_>>())
+    }
+
+    /// Forgets the candidates that are not wanted.
+    pub(crate) fn keep(&mut self, is_wanted: impl Fn(&Plan) -> bool) {
+        self.tried.retain(|tried| is_wanted(&tried.candidate));
+    }
+
+    /// Whether `plan` has been tried at a lower cost, or has none to vary.
+    pub(crate) fn has_tried_below(&self, plan: &Plan) -> bool {
+        let Parameter::Relative(own) = plan.c else { return true };
+        let is_below = |Tried { candidate, .. }: &Tried| {
+            matches!(candidate.c, Parameter::Relative(c) if c < own)
+                && *candidate == Plan { c: candidate.c, ..plan.clone() }
+        };
+        self.tried.iter().any(is_below)
+    }
+
+    /// The training rows that take part.
+    pub(crate) fn rows(&self) -> &[usize] {
+        &self.splits.rows
+    }
+
+    /// Whether the rarer classes are clearly more common among those than among all rows.
+    pub(crate) fn is_enriched(&self) -> bool {
+        self.splits.enrichment > 1.5
     }
 
     /// The best candidate so far. One must have been tried.
@@ -192,10 +246,15 @@ impl<'a> Search<'a> {
         let scale = |tried: &Tried| tried.candidate.space.features.scale;
         let scales_differ = self.tried.windows(2).any(|pair| scale(&pair[0]) != scale(&pair[1]));
         let trial = |tried: &Tried| Trial {
-            description: match scale(tried).filter(|_| scales_differ) {
-                Some(scale) => format!("{}, scale {scale}", tried.description),
-                None => tried.description.clone(),
-            },
+            description: [
+                Some(tried.description.clone()),
+                scale(tried).filter(|_| scales_differ).map(|scale| format!("scale {scale}")),
+                tried.candidate.found_positive.as_ref().map(|label| format!("positive {label:?}")),
+            ]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(", "),
             score: tried.score().unwrap_or(f64::NAN),
         };
         (self.tried.len() > 1).then(|| SearchReport {

@@ -9,11 +9,15 @@ use super::near_duplicates;
 use super::scored::Scored;
 use crate::data::problem::{Problem, select};
 use crate::data::table::Columns;
-use crate::data::task::Task;
 use crate::data::{TrainingData, Validation};
 
-/// The rows or bags that a sample keeps of even the rarest class.
-const LEAST_OF_A_CLASS: usize = 30;
+/// The rows or bags that a sample keeps of even the rarest class: fewer, if there are so many
+/// classes that these would fill half of it.
+const LEAST_OF_A_CLASS: [usize; 2] = [4, 30];
+/// With this many sampled rows outside the largest class, one split tells candidates apart.
+const AMPLE: usize = 1000;
+/// The most rows among which near-duplicates are sought, in time that grows with their square.
+const COMPARED_ROWS: usize = 10_000;
 /// Up to this many rows or bags are split five ways, and more three ways.
 const FEW: usize = 300;
 /// The score of a class that a fold had no rows of.
@@ -36,6 +40,8 @@ pub(crate) struct Splits<'a> {
     pub folds: Vec<Fold>,
     /// The training rows that take part.
     pub rows: Vec<usize>,
+    /// How many times as common the rarer classes are among those as among all rows.
+    pub enrichment: f64,
 }
 
 /// One fold's two sides. Classes that its training rows cannot teach are not in its task.
@@ -51,11 +57,12 @@ impl<'a> HeldOut<'a> {
     pub(crate) fn given(
         data: &'a TrainingData,
         columns: &Columns,
-        task: &Task,
+        Problem { task, narrowing, .. }: &Problem,
     ) -> Result<Option<Self>> {
         let Some(Validation { features, labels, bags }) = &data.validation else { return Ok(None) };
         let features = features.aligned("validation features", columns)?;
         features.ensure_finite("validation features")?;
+        let features = narrowing.apply_owned(features)?;
         ensure_count("validation labels, one for each row", labels.rows(), features.rows())?;
         let truth = task.indicators(&task.ideal(labels, bags.as_ref())?);
         let is_mixed = |class| [true, false].iter().all(|side| truth.column(class).contains(side));
@@ -103,25 +110,35 @@ impl<'a> Splits<'a> {
         most: usize,
         seed: u64,
     ) -> Result<Self> {
-        let strata = problem.training_set(false)?.strata();
-        let sample =
-            stratified_sample(&strata, problem.bags.as_ref(), most, LEAST_OF_A_CLASS, seed)?;
+        let all_strata = problem.training_set(false)?.strata();
+        let [fewest, enough] = LEAST_OF_A_CLASS;
+        let least = (most / 2 / problem.labels.classes().len().max(1)).clamp(fewest, enough);
+        let sample = stratified_sample(&all_strata, problem.bags.as_ref(), most, least, seed)?;
+        let strata = select(&all_strata, &sample);
+        let minority = |strata: &[usize]| outside_largest(strata) as f64 / strata.len() as f64;
+        let enrichment = minority(&strata) / minority(&all_strata);
         if validation.is_some() {
             let folds = vec![Fold { train: sample.clone(), test: Vec::new() }];
-            return Ok(Self { problem, validation, folds, rows: sample });
+            return Ok(Self { problem, validation, folds, rows: sample, enrichment: 1.0 });
         }
-        let strata = select(&strata, &sample);
-        let alike = match &problem.bags {
-            Some(bags) => bags.select(&sample),
-            None => near_duplicates::groups(&problem.features.select(&sample), &strata)?,
+
+        let mut groups = problem.inseparable().map(|given| given.select(&sample));
+        if problem.bags.is_none() && sample.len() <= COMPARED_ROWS {
+            let copies = near_duplicates::groups(&problem.features.select(&sample), &strata)?;
+            groups = Some(kept_together(groups.as_ref(), copies));
+        }
+        let units = groups.as_ref().map_or(sample.len(), |groups| groups.ids().len());
+        let is_ample = problem.rows() > 2 * most && outside_largest(&strata).min(units) >= AMPLE;
+        let (count, used) = match (is_ample, units <= FEW && sample.len() <= most) {
+            (true, _) => (2, 1),
+            (_, true) => (5, 5),
+            _ => (3, 3),
         };
-        let given = problem.inseparable().map(|given| given.select(&sample));
-        let groups = kept_together(given.as_ref(), alike);
-        let count = if groups.ids().len() <= FEW { 5 } else { 3 };
-        let mut folds = stratified_folds(&strata, Some(&groups), count, seed)?;
+        let mut folds = stratified_folds(&strata, groups.as_ref(), count, seed)?;
+        folds.truncate(used);
         let places = folds.iter_mut().flat_map(|fold| fold.train.iter_mut().chain(&mut fold.test));
         places.for_each(|place| *place = sample[*place]);
-        Ok(Self { problem, validation, folds, rows: sample })
+        Ok(Self { problem, validation, folds, rows: sample, enrichment })
     }
 
     pub(crate) fn is_validated(&self) -> bool {
@@ -146,6 +163,13 @@ impl<'a> Splits<'a> {
                 .collect(),
         })
     }
+}
+
+/// The number of rows that are not of the commonest stratum.
+fn outside_largest(strata: &[usize]) -> usize {
+    let mut sizes = vec![0; strata.iter().max().map_or(0, |last| last + 1)];
+    strata.iter().for_each(|&class| sizes[class] += 1);
+    strata.len() - sizes.into_iter().max().unwrap_or_default()
 }
 
 impl Split<'_> {

@@ -22,12 +22,13 @@ fn auto_keeps_what_the_user_set_and_its_settings_repeat_the_model() {
 }
 
 #[test]
-fn auto_sharpens_the_kernel_for_a_fine_pattern() {
+fn auto_and_a_named_method_sharpen_the_kernel_for_a_fine_pattern() {
     let rows = Dense::from_fn(400, 1, |row, _| row as f64);
     let names: Vec<_> = (0..400).map(|row| ["dark", "light"][row / 20 % 2]).collect();
     let data = TrainingData::new(table(&rows), labels(&names));
-    let accuracy = |method| judge(&fit(&data, &with(method)), &rows, &names).accuracy;
-    assert!(accuracy(Method::Svm) < 0.7 && accuracy(Method::Auto) > 0.9);
+    let accuracy = |options| judge(&fit(&data, &options), &rows, &names).accuracy;
+    assert!(accuracy(Options { gamma: Some(1.0), ..with(Method::Svm) }) < 0.7);
+    assert!(accuracy(with(Method::Svm)) > 0.9 && accuracy(with(Method::Auto)) > 0.9);
 }
 
 #[test]

@@ -36,8 +36,10 @@ fn units_offsets_and_constant_columns_change_nothing() {
         ..TrainingData::new(table(features), labels(&web.queries))
     };
     for method in [Method::Svm, Method::Smil, Method::MiSvm, Method::Ridge, Method::Teacher] {
-        let usual = fit(&viewed(&web.features, 1.0), &exact(method));
-        let odd = fit(&viewed(&recast(&web.features, 0.1), 1e6), &exact(method));
+        // Left open, the search would also try the columns in their own units.
+        let options = Options { scale: Some(Scale::Bounded), ..exact(method) };
+        let usual = fit(&viewed(&web.features, 1.0), &options);
+        let odd = fit(&viewed(&recast(&web.features, 0.1), 1e6), &options);
         assert_alike(
             &predict(&usual, &web.target),
             &predict(&odd, &recast(&web.target, 9.0)),

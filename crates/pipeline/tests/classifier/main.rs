@@ -9,6 +9,7 @@ mod noise;
 mod ordinary;
 mod refusals;
 mod resources;
+mod robustness;
 mod target;
 
 use tutelage_core::{Dense, Features, Labels, Monitor};

@@ -5,7 +5,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 use tutelage_core::Dense;
 use tutelage_pipeline::example::WebSearch;
-use tutelage_pipeline::{Method, Options, TrainingData, Weights};
+use tutelage_pipeline::{Method, Options, Preset, TrainingData, Weights};
 
 use crate::{assert_alike, captioned, fit, has_note, judge, labels, predict, table, with};
 
@@ -34,7 +34,7 @@ fn a_minority_is_predicted_on_wide_rows() {
 }
 
 #[test]
-fn reposts_do_not_flatter_the_search() {
+fn near_duplicates_do_not_flatter_the_search() {
     let (features, names) = blobs(2, (120, 20), 2, 1.5);
     let rows: Vec<_> = (0..360).map(|row| row % 120).collect();
     let copies =
@@ -61,7 +61,10 @@ fn the_unit_of_the_weights_changes_nothing() {
 fn a_positive_label_that_only_spelling_chose_is_pointed_out() {
     let (features, names) = blobs(4, (60, 4), 2, 3.0);
     let data = TrainingData::new(table(&features), labels(&names));
-    assert!(has_note(&fit(&data, &with(Method::MiSvm)), "--positive \"event\""));
-    let chosen = Options { positive: Some("event".into()), ..with(Method::MiSvm) };
-    assert!(!has_note(&fit(&data, &chosen), "--positive"));
+    let published = Options { preset: Some(Preset::Paper), ..with(Method::MiSvm) };
+    assert!(has_note(&fit(&data, &published), "positive=\"event\""));
+    let chosen = Options { positive: Some("event".into()), ..published };
+    for options in [chosen, with(Method::MiSvm)] {
+        assert!(!has_note(&fit(&data, &options), "positive="));
+    }
 }

@@ -1,5 +1,7 @@
 //! Threads, memory, large data, cancelling and saving.
 
+use std::sync::{Arc, Mutex, OnceLock};
+
 use tutelage_core::{Error, Memory};
 use tutelage_pipeline::{KernelKind, Model, SavedModel, Scale};
 
@@ -80,9 +82,17 @@ fn the_search_takes_a_sample_of_large_data_and_few_candidates() {
 }
 
 #[test]
-fn a_search_can_be_cancelled() {
-    let monitor = Monitor::default();
-    monitor.cancel();
+fn a_search_stops_where_it_is_cancelled() {
+    let (own, steps) = (Arc::new(OnceLock::<Monitor>::new()), Arc::new(Mutex::new(Vec::new())));
+    let (handle, seen) = (Arc::clone(&own), Arc::clone(&steps));
+    let monitor = Monitor::new(move |progress| {
+        seen.lock().unwrap().push((progress.stage.to_owned(), progress.done));
+        if progress.stage == "search" && progress.done == 2 {
+            handle.get().unwrap().cancel();
+        }
+    });
+    own.set(monitor.silent()).unwrap();
     let outcome = train(&plain(&WebSearch::generate(10, 3, 7)), &Options::default(), &monitor);
     assert!(matches!(outcome, Err(Error::Cancelled)));
+    assert_eq!(steps.lock().unwrap().last(), Some(&("search".to_owned(), 2)));
 }

@@ -1,23 +1,19 @@
-//! A classifier. A row is scaled, scored by the functions and pooled with its bag; the threshold is
-//! then subtracted.
+//! A classifier. The threshold is subtracted from its model's scores.
 
 use serde::{Deserialize, Serialize};
 use tutelage_core::{Error, Result};
-use tutelage_mil as mil;
 
-use super::functions::{Expansion, Scaling};
+use super::functions::Model;
 use crate::classifier::Parts;
 use crate::data::task;
-use crate::format::v1::{Columns, Pooling, Task};
+use crate::format::v1::{Columns, Task};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Classifier<'a> {
     method: String,
     task: Task,
     columns: Columns,
-    scaling: Scaling<'a>,
-    functions: Expansion<'a>,
-    pooling: Pooling,
+    model: Model<'a>,
     threshold: f64,
     /// Probabilities are a softmax of this times the scores, in which the rest scores 0.
     slope: Option<f64>,
@@ -30,9 +26,7 @@ impl<'a> From<&'a crate::Classifier> for Classifier<'a> {
             method: method.clone(),
             task: task.into(),
             columns: columns.into(),
-            scaling: model.scaling().into(),
-            functions: model.expansion().into(),
-            pooling: model.pooling().into(),
+            model: model.into(),
             threshold: *threshold,
             slope: *slope,
         }
@@ -44,11 +38,10 @@ impl TryFrom<Classifier<'_>> for crate::Classifier {
 
     fn try_from(saved: Classifier) -> Result<Self> {
         let task = task::Task::from(saved.task);
-        let (scaling, functions) = (saved.scaling.try_into()?, saved.functions.try_into()?);
         Self::try_from(Parts {
             method: saved.method,
             columns: saved.columns.into(),
-            model: mil::Model::new(task.classes.clone(), scaling, functions, saved.pooling.into())?,
+            model: saved.model.open(&task.classes)?,
             task,
             threshold: saved.threshold,
             slope: saved.slope,

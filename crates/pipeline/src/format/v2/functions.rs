@@ -3,8 +3,22 @@
 use serde::{Deserialize, Serialize};
 use tutelage_core::{Error, Result};
 use tutelage_linalg as linalg;
+use tutelage_mil as mil;
 
-use crate::format::v1::{Features, Kernel, Matrix};
+use crate::format::v1::{Features, Kernel, Matrix, Pooling};
+
+/// A row is scaled, scored by the functions and pooled with its bag.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Model<'a> {
+    scaling: Scaling<'a>,
+    functions: Expansion<'a>,
+    pooling: Pooling,
+    /// These score the means, maxima and minima of a bag's scaled rows. The bag's score is then the
+    /// mean of theirs and the pooled one.
+    of_bags: Option<(Scaling<'a>, Expansion<'a>)>,
+    /// Whether the scores then change their sign.
+    is_negated: bool,
+}
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Scaling<'a>(Vec<Step<'a>>);
@@ -44,6 +58,31 @@ enum Support<'a> {
     Columns,
     Points(Kernel, Features<'a>),
     Precomputed { columns: usize, positions: Vec<usize> },
+}
+
+impl<'a> From<&'a mil::Model> for Model<'a> {
+    fn from(model: &'a mil::Model) -> Self {
+        Self {
+            scaling: model.scaling().into(),
+            functions: model.expansion().into(),
+            pooling: model.pooling().into(),
+            of_bags: model.bag_model().map(|own| (own.scaling().into(), own.expansion().into())),
+            is_negated: model.is_negated(),
+        }
+    }
+}
+
+impl Model<'_> {
+    pub(super) fn open(self, classes: &[String]) -> Result<mil::Model> {
+        let open = |scaling: Scaling, functions: Expansion, pooling| {
+            mil::Model::new(classes.into(), scaling.try_into()?, functions.try_into()?, pooling)
+        };
+        let mut model = open(self.scaling, self.functions, self.pooling.into())?;
+        if let Some((scaling, functions)) = self.of_bags {
+            model = model.with_bag_model(open(scaling, functions, mil::Pooling::Mean)?)?;
+        }
+        Ok(if self.is_negated { model.negated() } else { model })
+    }
 }
 
 impl<'a> From<&'a linalg::Scaling> for Scaling<'a> {
