@@ -199,7 +199,8 @@ fn of_grid(
     let (rows, count) = (Some(grid.height()), Some(columns.len()));
     let mut description = Description { rows, columns: count, ..Description::default() };
     let is_single = |column| is_numeric(column) && !grid.holds_vectors(column);
-    for run in columns.chunk_by(|&a, &b| a + 1 == b && is_single(a) && is_single(b)) {
+    let joins = |column| is_single(column) && grid.headed(&[column], TABLE_HEADERS).is_none();
+    for run in columns.chunk_by(|&a, &b| a + 1 == b && joins(a) && joins(b)) {
         let (start, end) = (grid.part_for(run[0]), grid.part_for(run[run.len() - 1]));
         let numbers = |matrix: Features| {
             let kind = if is_single(run[0]) {

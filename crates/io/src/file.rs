@@ -94,13 +94,15 @@ pub(crate) fn open(path: &Path, part: Option<&str>, limit: Limit) -> Parsed<Cont
         Ok(Content::Workbook(Workbook::read(&bytes)?.into()))
     } else if bytes.starts_with(b"PAR1\x15") {
         Ok(Content::Frame(read_parquet(bytes, limit)?.into()))
-    } else if let Some(what) = foreign_format(path, &bytes) {
-        refuse!("it is {what}")
     } else {
-        Ok(match text::decode(bytes)? {
-            text if is_arff(&text) => Content::Frame(read_arff(&text, limit)?.into()),
-            text if is_json(path, &text) => Content::Frame(read_json(&text, limit)?.into()),
-            text => Content::Text(text.into()),
+        let foreign = foreign_format(path, &bytes);
+        Ok(match (text::decode(bytes), foreign) {
+            (Ok(text), _) if is_arff(&text) => Content::Frame(read_arff(&text, limit)?.into()),
+            (_, Some(what)) => refuse!("it is {what}"),
+            (Ok(text), _) if is_json(path, &text) => {
+                Content::Frame(read_json(&text, limit)?.into())
+            }
+            (text, None) => Content::Text(text?.into()),
         })
     }
 }

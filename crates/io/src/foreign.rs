@@ -20,6 +20,7 @@ const OPENINGS: &[(&[u8], &str, &str)] = &[
     (b"\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK),
     (b"version https://git-lfs", "a Git LFS pointer", "fetch the data with `git lfs pull`"),
     (b"%%MatrixMarket", "a Matrix Market file", "save it with `scipy.sparse.save_npz`"),
+    (b"%%", "a format that announces itself with %%, and no table", RESAVE),
     (b"%YAML", "YAML", RESAVE),
     (b"%PDF-", "a PDF document", RESAVE),
     (b"{\\rtf", "rich text", "save it as plain text"),
@@ -37,7 +38,7 @@ const OPENINGS: &[(&[u8], &str, &str)] = &[
 /// The same for text, by how two of its first lines start.
 const KEYWORDS: &[([&str; 2], &str, &str)] = &[
     (["# name:", "# type:"], "Octave's text format, with named variables", "save it with -v7"),
-    (["@problemname", "@data"], "a .ts file of time series", RESAVE),
+    (["@", "@data\n"], "a format with a @data section, and no table", RESAVE),
     (["format ascii 1", "element vertex"], "a PLY mesh", RESAVE),
     (["netcdf ", "dimensions:"], "netCDF's text", RESAVE),
     (["ncols ", "nrows "], "an Esri grid", RESAVE),
@@ -55,8 +56,8 @@ pub(crate) fn foreign_format(path: &Path, bytes: &[u8]) -> Option<String> {
         OPENINGS.iter().find(|entry| opens(entry.0)).map(|&(_, what, cure)| (what, cure))
     };
     let by_keywords = || {
-        let text = String::from_utf8_lossy(start).to_lowercase();
-        let has = |keyword: &&str| text.lines().any(|line| line.starts_with(keyword));
+        let text = String::from_utf8_lossy(start).to_lowercase().replace('\r', "");
+        let has = |keyword: &&str| text.split_inclusive('\n').any(|line| line.starts_with(keyword));
         KEYWORDS.iter().find(|entry| entry.0.iter().all(has)).map(|&(_, what, cure)| (what, cure))
     };
     let (what, cure) = match bytes {

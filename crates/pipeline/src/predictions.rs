@@ -1,6 +1,6 @@
 //! What a model says of new rows.
 
-use tutelage_core::{Dense, Labels, Result, ensure_count};
+use tutelage_core::{Dense, Error, Labels, Result, ensure_count};
 
 /// Scores and labels, for rows or for bags.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +38,25 @@ impl Predictions {
         columns.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
         columns.truncate(count);
         columns
+    }
+
+    /// Takes away each label whose probability is below `least`, so that a row may be left with none.
+    pub fn withhold(&mut self, probabilities: &Probabilities, least: f64) -> Result<()> {
+        if !(0.0..=1.0).contains(&least) {
+            return Err(Error::setting("min-probability", "from 0 to 1", least));
+        }
+        let (labels, Probabilities { classes, values }) = (&self.labels, probabilities);
+        ensure_count("rows of the probabilities", values.rows(), labels.rows())?;
+        let column = |label: &String| classes.iter().position(|class| class == label);
+        let columns = &labels.classes().iter().map(column).collect::<Vec<_>>();
+        let kept = |row| {
+            let is_likely = move |&&class: &&usize| {
+                columns[class].is_none_or(|at| values.row(row)[at] >= least)
+            };
+            labels.of(row).iter().filter(is_likely).map(|&class| &labels.classes()[class])
+        };
+        self.labels = Labels::several((0..labels.rows()).map(kept))?;
+        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! The real binary, run as a user runs it.
 
+mod bags;
 mod dictionaries;
 mod errors;
 mod reports;

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::{Column, Frame};
-use crate::error::{Parsed, refuse};
+use crate::error::{Parsed, fault, refuse};
 use crate::file::has_extension;
 use crate::limits::Limit;
 use crate::scalar::is_long_integer;
@@ -22,15 +22,23 @@ pub(crate) fn is_json(path: &Path, text: &str) -> bool {
             .is_some_and(|v| v.is_ok())
     };
     let opens_record = text.trim_start_matches(['[', '{', ' ', '\r', '\n', '\t']).starts_with('"');
-    text.starts_with(['{', '['])
-        && (has_extension(path, &["json", "jsonl", "ndjson"]) || opens_record && opens_with_value())
+    let is_announced =
+        has_extension(path, &["json"]) || text.starts_with("[[") && opens_with_value();
+    has_extension(path, &["jsonl", "ndjson"])
+        || text.starts_with(['{', '[']) && (is_announced || opens_record && opens_with_value())
 }
 
 pub(crate) fn read_json(text: &str, limit: Limit) -> Parsed<Frame> {
-    let mut records =
-        serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<_>, _>>()?;
+    let records =
+        serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<_>, _>>();
+    let mut records = records.map_err(|cause| fault!("it is not valid JSON: {cause}"))?;
     match &mut records[..] {
         [Cell::List(items)] => records = std::mem::take(items),
+        [Cell::Record(fields)] if fields.iter().all(|field| matches!(field.1, Cell::Record(_))) => {
+            refuse!(
+                "it is one JSON object; save a record for each row, as pandas' orient=\"records\" does"
+            )
+        }
         [Cell::Vector(numbers)] => records = numbers.iter().map(|&n| Cell::Number(n)).collect(),
         _ => {}
     }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use tutelage_core::{Features, RowSource};
 
 use super::bags::{declared_bags, unstacked};
-use super::roles::ensure_no_counter;
+use super::roles::ensure_no_index;
 use super::{Reader, TABLE_HEADERS};
 use crate::alignment::transpose_hint;
 use crate::error::{Parsed, fault, in_file, refuse};
@@ -102,7 +102,7 @@ impl Reader {
                 matrix.values = matrix.values.select(&order);
             }
             self.adopt_bags(bags, allow_missing)?;
-            if like.is_none() && path.part.is_none() {
+            if like.is_none() {
                 self.keep_probe(path, &matrix);
             }
             Ok(matrix)
@@ -147,7 +147,7 @@ impl Reader {
             return Ok(Matrix::new(transpose_matrix(&values)?, None).into());
         }
         if let Some(&first) = columns.first().filter(|_| like.is_none() && path.part.is_none()) {
-            ensure_no_counter(&values, &grid.part_for(first), &path)?;
+            ensure_no_index(&values, &grid.part_for(first), &path)?;
         }
         // Names that were matched are the model's, whatever their case is here.
         let matched = like.and_then(|like| like.names.clone());

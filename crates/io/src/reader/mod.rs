@@ -172,7 +172,7 @@ impl Reader {
         }
         table.rows = rows;
         let headed = table.headed(&Vec::from_iter(0..table.width), header_words);
-        if let Some(column) = headed.filter(|_| !is_named)
+        if let Some(column) = headed.filter(|_| !is_named && !table.has_words_over_numbers())
             && self.is_first_value(&table.header[column], table.height(), || table.column(column))
         {
             return self.table(text, path, &[], keep_empty);

@@ -5,19 +5,19 @@ use tutelage_core::{Dense, Features, label_key};
 use super::Reader;
 use crate::error::{Parsed, quoted, refuse};
 use crate::grid::Grid;
-use crate::table::choose_columns;
+use crate::table::{choose_columns, names_in};
 use crate::{ArrayPath, Matrix, Role};
 
 /// Names of columns that would leak the answer, or mean nothing, as features.
 const NOT_FEATURES: [&str; 6] = ["id", "index", "level_0", "row.names", "label", "class"];
-/// Fewer rows than this may count up, or equal the labels, by chance.
+/// Fewer rows than this may equal the labels by chance.
 const TELLING_ROWS: usize = 20;
 
-/// Some rows of a table that was read whole, to compare its columns with the labels and bags.
+/// Some rows of the features, to compare their columns with the labels and bags.
 #[derive(Debug)]
 pub(super) struct Probe {
     path: ArrayPath,
-    names: Vec<String>,
+    names: Option<Vec<String>>,
     rows: Vec<usize>,
     values: Dense<'static, f64>,
 }
@@ -113,6 +113,10 @@ impl Reader {
                 name(column)
             );
         }
+        let ids = self.id.as_deref().and_then(|id| grid.choose(id).ok()).unwrap_or_default();
+        if let Some(&column) = ids.iter().find(|column| columns.contains(column)) {
+            refuse!("its column {} is also the id; leave it out", name(column));
+        }
         for (other, role) in self.beside(path) {
             let Some(role @ (Role::Labels | Role::Bags | Role::Groups)) = *role else { continue };
             let theirs = self.columns_for(grid, other, role)?;
@@ -153,14 +157,23 @@ impl Reader {
         Ok(values.select_columns(&kept)?)
     }
 
-    /// Keeps a sample of a table that was read whole, for [`Self::ensure_no_copy`].
+    /// Keeps a sample for [`Self::ensure_no_copy`]: of a table that was read whole, or of columns
+    /// that were chosen by position beside those of another role.
     pub(super) fn keep_probe(&mut self, path: &ArrayPath, matrix: &Matrix) {
         const SAMPLE: usize = 256;
+        let positions_in = |path: &ArrayPath| {
+            let part = path.part.as_deref()?;
+            let (variable, columns) = part.rsplit_once('/').unwrap_or(("", part));
+            names_in(columns).next().is_none().then(|| variable.to_owned())
+        };
+        let own = positions_in(path);
+        let may_overlap = own.is_some()
+            && self.beside(path).any(|(other, role)| role.is_some() && positions_in(other) == own);
+        let is_whole_table = path.part.is_none() && matrix.columns.names.is_some();
         let height = matrix.values.rows();
         let is_dense = !matches!(matrix.values, Features::Sparse(_));
-        if let Some(names) =
-            matrix.columns.names.clone().filter(|_| is_dense && height >= TELLING_ROWS)
-        {
+        if (may_overlap || is_whole_table) && is_dense && height >= TELLING_ROWS {
+            let names = matrix.columns.names.clone();
             // An odd stride does not fall in step with labels that alternate.
             let rows: Vec<_> = (0..height).step_by((height / SAMPLE) | 1).collect();
             let values = matrix.values.select(&rows).to_dense().into_owned();
@@ -179,13 +192,13 @@ impl Reader {
                 rows.iter().flat_map(|&row| label_key(word(row)).parse()).collect();
             let varies = numbers.windows(2).any(|pair| pair[0] != pair[1]);
             if let Some(copy) =
-                (0..names.len()).find(|&column| varies && values.column(column) == numbers)
+                (0..values.columns()).find(|&column| varies && values.column(column) == numbers)
             {
                 refuse!(
                     "its {}s are also the column {} of {path}, which would train as a feature; \
-                     choose that file's columns after a colon",
+                     choose the others after a colon",
                     role.noun(),
-                    quoted(&names[copy])
+                    names.as_ref().map_or((copy + 1).to_string(), |names| quoted(&names[copy]))
                 );
             }
         }
@@ -201,17 +214,21 @@ fn marked(grid: &dyn Grid, columns: &[usize], role: Role) -> Option<usize> {
     certain.or_else(|| grid.headed(columns, role.header_words())).or(declared)
 }
 
-/// Refuses a table whose first feature counts its rows, as an index of any name does.
-pub(super) fn ensure_no_counter(values: &Features, name: &str, path: &ArrayPath) -> Parsed<()> {
+/// Refuses a table whose first feature numbers its rows, as an index of any name or order does.
+pub(super) fn ensure_no_index(values: &Features, name: &str, path: &ArrayPath) -> Parsed<()> {
+    /// If chance would give so many equal pairs, it gives none less than once in 20,000 times.
+    const TELLING_PAIRS: f64 = 10.0;
     let Features::F64(values) = values else { return Ok(()) };
-    let counts = || {
-        let first = values.row(0)[0];
-        first.fract() == 0.0
-            && (0..values.rows()).all(|row| values.row(row)[0] == first + row as f64)
-    };
-    if values.rows() >= TELLING_ROWS && values.columns() > 1 && counts() {
+    if values.columns() < 2 || !(0..values.rows()).all(|row| values.row(row)[0].fract() == 0.0) {
+        return Ok(());
+    }
+    let mut numbers = values.column(0);
+    numbers.sort_by(f64::total_cmp);
+    let [least, .., greatest] = numbers[..] else { return Ok(()) };
+    let pairs_by_chance = (numbers.len() as f64).powi(2) / (2.0 * (greatest - least + 1.0));
+    if pairs_by_chance >= TELLING_PAIRS && numbers.is_sorted_by(|a, b| a < b) {
         refuse!(
-            "its column {} counts the rows, so it may be an index and no feature; choose the \
+            "its column {} numbers the rows, so it may be an index and no feature; choose the \
              columns, as in {path}:2.. or, to keep it, {path}:1..",
             quoted(name)
         );

@@ -204,7 +204,8 @@ impl<'a> Sample<'a> {
             is_plain && firsts.len() == below.len() && firsts.iter().all(is_name)
         };
         cells.len() + 1 == self.width
-            && cells.iter().all(|cell| is_word(cell))
+            && (cells.iter().all(|cell| is_word(cell))
+                || record.starts_with(' ') && numbered(cells) == cells.len())
             && below.first().is_some_and(|(next, cells)| {
                 let quoted = record.starts_with('"') && next.starts_with('"');
                 !self.is_all_words(cells) && (quoted || self.numeric.contains(&true) && has_index())

@@ -57,6 +57,12 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// Whether the header is one beyond doubt, since it has a word where the first row has a number.
+    pub(crate) fn has_words_over_numbers(&self) -> bool {
+        let first = self.rows.iter().take(1).flat_map(|row| self.separator.cells(row));
+        first.zip(&self.header).any(|(cell, name)| is_number(&cell) && is_word(name))
+    }
+
     pub(crate) fn has_index(&self) -> bool {
         self.is_index(0)
     }

@@ -1,6 +1,7 @@
 //! No column that has another role, or that only numbers the rows, becomes a feature.
 
-use tutelage_io::{ArrayPath, Reader, Role};
+use tutelage_core::{Dense, Features};
+use tutelage_io::{ArrayPath, Reader, Role, write_matrix};
 
 use crate::{Folder, X, assert_refused, features, fixture, rows, spelled};
 
@@ -53,12 +54,29 @@ fn a_copy_of_the_labels_from_another_file_is_refused() {
 }
 
 #[test]
-fn a_first_column_that_counts_the_rows_must_be_asked_for() {
+fn a_first_column_that_numbers_the_rows_must_be_asked_for() {
     let folder = Folder::new();
-    let table: String = (0..40).map(|row| format!("{row},0.{row}\n")).collect();
+    let table: String = (0..40).map(|row| format!("{},0.{row}\n", row * 7 % 53)).collect();
     for header in ["", "frame,a\n"] {
         let file = folder.file("csv", format!("{header}{table}"));
-        assert_refused(features(&file), &["counts the rows", ":2.."]);
+        assert_refused(features(&file), &["numbers the rows", ":2.."]);
         assert_eq!(features(&file.part("1..")).unwrap().columns.count, 2);
     }
+}
+
+#[test]
+fn a_range_of_a_binary_matrix_may_not_include_the_labels() {
+    let folder = Folder::new();
+    let (file, matrix) =
+        (folder.path("npy"), Dense::from_fn(40, 3, |row, column| (row % (4 - column)) as f64));
+    write_matrix(&file, &Features::from(matrix), None).unwrap();
+    let read = |part| {
+        let labels = ArrayPath::new(&file).part("3");
+        let mut reader = Reader::default().role(Role::Labels, [&labels]);
+        reader
+            .features(&ArrayPath::new(&file).part(part), None)
+            .and_then(|_| reader.labels(&labels))
+    };
+    assert!(read("1..2").is_ok());
+    assert_refused(read("1.."), &["column 3", "feature"]);
 }

@@ -61,6 +61,8 @@ fn every_dialect_without_names_gives_the_same_matrix() {
         "   1.5000000e+00   0.0000000e+00  -2.0000000e+00\n   0   4   2.5000000e-01\n",
         "# red green blue\n1.5 0 -2\n0 4 0.25\n",
         "0,1,2\n1.5,0.0,-2.0\n0.0,4.0,0.25\n",
+        " 0 1 2\n0 1.5 0 -2\n1 0 4 0.25\n",
+        "[[1.5, 0, -2], [0, 4, 0.25]]",
         ",0,1,2\n0,1.5,0,-2\n1,0,4,0.25\n",
     ] {
         let matrix = features(&folder.file("txt", text)).unwrap();
@@ -136,6 +138,8 @@ fn a_format_that_announces_itself_is_refused_by_name() {
             "Octave",
         ),
         ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 0.5\n", "Matrix Market"),
+        ("@problemName clips\r\n@data\r\n1,2\r\n", "@data"),
+        ("{\"a\": {\"0\": 1, \"1\": 2}}", "records"),
         ("ncols 3\nnrows 1\n1 2 3\n", "Esri"),
         ("version https://git-lfs.github.com/spec/v1\nsize 12\n", "LFS"),
         ("<!doctype html>\n1\n2\n", "HTML"),

@@ -6,6 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use tutelage_core::Bags;
 use tutelage_io::{is_npy, is_stream};
 use tutelage_pipeline::{Predictions, Probabilities};
 
@@ -24,6 +25,12 @@ pub(crate) struct Predict {
     /// Give calibrated probabilities in place of scores
     #[arg(long)]
     probabilities: bool,
+    /// Leave the label empty where its probability is below this
+    #[arg(long, value_name = "P")]
+    min_probability: Option<f64>,
+    /// Name each bag's key row, the strongest evidence of its best-scoring class
+    #[arg(long, conflicts_with = "views")]
+    key_rows: bool,
     /// Give only each row's K best labels and their scores
     #[arg(long, value_name = "K")]
     top: Option<NonZeroUsize>,
@@ -40,6 +47,12 @@ pub(crate) struct Predict {
 
 impl Predict {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
+        let concerns_labels = self.key_rows || self.min_probability.is_some();
+        if concerns_labels && self.output.as_deref().is_some_and(is_npy) {
+            return Err(misuse(
+                ".npy holds only scores; for --key-rows and --min-probability, write CSV",
+            ));
+        }
         check_outputs(&self.output, self.scoring.files())?;
         let has_text = self.top.is_some() || self.paths || self.atoms.is_some();
         if has_text && self.output.as_deref().is_some_and(is_npy) {
@@ -74,9 +87,19 @@ impl Predict {
         let mut details = Vec::new();
         match &job {
             Job::Classifier { classifier, rows, bags } => {
+                let row_ids = keys.clone();
                 keys = bags.as_ref().map(|bags| ("bag".into(), bags.ids().to_vec())).or(keys);
                 predictions =
                     console.watch(|monitor| classifier.predict(rows, bags.as_ref(), monitor))?;
+                if let Some(least) = self.min_probability {
+                    predictions.withhold(&classifier.probabilities(&predictions)?, least)?;
+                }
+                if self.key_rows {
+                    let bags = bags.as_ref().ok_or_else(|| misuse("--key-rows needs bags"))?;
+                    let key_rows =
+                        console.watch(|monitor| classifier.key_rows(rows, bags, monitor))?;
+                    details.extend(key_row_details(&key_rows, bags, row_ids.map(|(_, ids)| ids)));
+                }
                 probabilities = self
                     .probabilities
                     .then(|| classifier.probabilities(&predictions))
@@ -85,6 +108,9 @@ impl Predict {
             Job::Dictionary { dictionary, files } => {
                 predictions =
                     console.watch(|monitor| dictionary.predict(&files.views(), monitor))?;
+                if let Some(least) = self.min_probability {
+                    predictions.withhold(&dictionary.probabilities(&predictions), least)?;
+                }
                 probabilities = self.probabilities.then(|| dictionary.probabilities(&predictions));
                 if self.paths {
                     let labels = &predictions.labels;
@@ -106,4 +132,15 @@ impl Predict {
         let measure = if self.probabilities { "probability" } else { "score" };
         Ok(Answers { keys, predictions, details, measure, top: self.top.map(NonZeroUsize::get) })
     }
+}
+
+/// Each key row's place among all rows and within its bag, both from 1, and its id if it has one.
+fn key_row_details(key_rows: &[usize], bags: &Bags, ids: Option<Vec<String>>) -> Vec<Detail> {
+    let in_bag = |(key, rows): (&usize, &Vec<usize>)| rows.partition_point(|row| row <= key);
+    let mut details = vec![
+        Detail::new("key_row", key_rows.iter().map(|row| row + 1)),
+        Detail::new("key_position", key_rows.iter().zip(bags.members()).map(in_bag)),
+    ];
+    details.extend(ids.map(|ids| Detail::new("key_id", key_rows.iter().map(|&row| &*ids[row]))));
+    details
 }
