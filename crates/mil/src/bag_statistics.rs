@@ -58,6 +58,10 @@ impl Learner for BagStatistics {
         &[1.0]
     }
 
+    fn places_threshold(&self) -> bool {
+        true
+    }
+
     fn suits(&self, bags: Option<&Bags>, columns: usize, memory: Memory) -> bool {
         bags.is_some_and(|bags| bytes(bags, columns) <= memory.0 / 2)
     }

@@ -7,7 +7,7 @@ use tutelage_core::{Monitor, Result};
 use tutelage_linalg::KernelKind;
 use tutelage_mil::{RidgeRegression, Svm, TargetUse};
 
-use super::kernel::choose_kernel;
+use super::kernel::{choose_kernel, climb, scales, with_scale};
 use super::search::Search;
 use crate::data::problem::Problem;
 use crate::options::Method;
@@ -30,11 +30,11 @@ pub(super) fn explore(
     monitor: &Monitor,
 ) -> Result<()> {
     choose_kernel(search, problem, &scout(plan), monitor)?;
-    let plan = Plan { space: search.best().space, ..plan.clone() };
+    let scouted = Plan { space: search.best().space, ..plan.clone() };
     let may_be_wrong = search.doubt_labels(problem, monitor)?;
     let mut methods = match plan.method {
-        Method::Auto => suitable_methods(problem, &plan, may_be_wrong),
-        _ => vec![plan],
+        Method::Auto => suitable_methods(problem, &scouted, may_be_wrong),
+        _ => vec![scouted],
     };
     search.keep(|tried| methods.iter().any(|plan| plan.method == tried.method));
 
@@ -42,21 +42,42 @@ pub(super) fn explore(
     let is_teacher = |plan: &Plan| plan.learner().uses().evidence;
     let is_taught = search.has_doubts() && methods.iter().skip(1).any(is_teacher);
     let untaught = is_taught.then(|| methods.remove(0));
-    let at_each_cost = |plan: Plan| {
-        let factors = plan.learner().cost_factors().iter();
-        factors.map(move |&factor| Plan { c: plan.c.varied(factor), ..plan.clone() })
+    // The scout says little of the kernel that suits a search for the telling rows of a bag.
+    let seeks_rows = |plan: &Plan| problem.bags.is_some() && plan.method.dual().is_some();
+    let scales = methods.iter().any(seeks_rows).then(|| scales(search, problem, plan));
+    let each_scale = |plan: Plan| match scales.as_ref().filter(|_| seeks_rows(&plan)) {
+        Some(scales) => scales.iter().map(|&scale| with_scale(&plan, scale)).collect(),
+        None => vec![plan],
     };
-    let each_way = methods.into_iter().flat_map(|plan| each_way(plan, problem));
-    search.run(each_way.flat_map(at_each_cost), monitor)?;
+    let candidates =
+        methods.into_iter().flat_map(each_scale).flat_map(|plan| each_way(plan, problem));
+    search.run(candidates.flat_map(at_each_cost), monitor)?;
+    if seeks_rows(search.best()) {
+        climb(search, plan, monitor)?;
+    }
+    lower_cost(search, monitor)?;
+    let taught = search.best_of(is_teacher).cloned();
+    search.run(untaught.zip(taught).map(|(plan, best)| Plan { c: best.c, ..plan }), monitor)?;
+    // On a few bags the best of many candidates is mostly the luckiest, and their statistics are
+    // seldom far behind.
+    search.favour(|plan| plan.method == Method::BagStatistics);
+    Ok(())
+}
+
+fn at_each_cost(plan: Plan) -> impl Iterator<Item = Plan> {
+    let factors = plan.learner().cost_factors().iter();
+    factors.map(move |&factor| Plan { c: plan.c.varied(factor), ..plan.clone() })
+}
+
+fn lower_cost(search: &mut Search, monitor: &Monitor) -> Result<()> {
     for _ in 0..LOWER_COSTS {
         let best = search.best().clone();
-        if search.has_tried_below(&best) {
+        if best.learner().cost_factors().len() == 1 || search.has_tried_below(&best) {
             break;
         }
         search.run([Plan { c: best.c.varied(COST_STEP.recip()), ..best }], monitor)?;
     }
-    let taught = search.best_of(is_teacher).cloned();
-    search.run(untaught.zip(taught).map(|(plan, best)| Plan { c: best.c, ..plan }), monitor)
+    Ok(())
 }
 
 /// Ridge regression, the cheapest method, which chooses the kernel for all of them.

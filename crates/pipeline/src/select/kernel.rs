@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use tutelage_core::{Features, Monitor, Result};
-use tutelage_linalg::{Kernel, KernelKind, Moments, Scale};
+use tutelage_linalg::{Kernel, KernelKind, Moments, Scale, dot};
 use tutelage_mil::Parameter;
 
 use super::search::Search;
@@ -26,46 +26,61 @@ pub(super) fn choose_kernel(
     scout: &Plan,
     monitor: &Monitor,
 ) -> Result<()> {
-    let view = scout.space.features;
-    // A given gamma suits one scaling only.
-    let is_open = matches!(view.gamma, Parameter::Relative(_));
-    let mut unscaled = scout.clone();
-    if is_open
-        && view.scale.is_none()
-        && view.scale() != Scale::None
-        && may_go_unscaled(&problem.features, &problem.features.select(search.rows()))
-    {
-        unscaled.space.features.scale = Some(Scale::None);
-    }
-    search.run([scout.clone(), unscaled], monitor)?;
-    if !is_open || !matches!(view.kernel, KernelKind::Rbf | KernelKind::Chi2) {
-        return Ok(());
-    }
+    let scales = scales(search, problem, scout);
+    search.run(scales.iter().map(|&scale| with_scale(scout, scale)), monitor)?;
     let scaled = search.best().clone();
-    let sharper = |steps: i32| {
-        let mut plan = scaled.clone();
-        plan.space.features.gamma = view.gamma.varied(STEP.powi(steps));
-        plan
-    };
-    search.run(FIRST_STEPS.map(sharper), monitor)?;
+    search.run(FIRST_STEPS.map(|steps| sharper(&scaled, steps)), monitor)?;
+    climb(search, scout, monitor)
+}
+
+/// Moves the best candidate's `gamma` for as long as that helps, within reach of the `usual` one.
+pub(super) fn climb(search: &mut Search, usual: &Plan, monitor: &Monitor) -> Result<()> {
     loop {
         let best = search.best().clone();
-        let at = STEPS.clone().find(|&steps| sharper(steps) == best).unwrap_or_default();
+        let mut start = best.clone();
+        start.space.features.gamma = usual.space.features.gamma;
+        let at = STEPS.clone().find(|&steps| sharper(&start, steps) == best).unwrap_or_default();
         let neighbours = [at - 1, at + 1].into_iter().filter(|steps| STEPS.contains(steps));
-        search.run(neighbours.map(sharper), monitor)?;
+        search.run(neighbours.map(|steps| sharper(&start, steps)), monitor)?;
         if *search.best() == best {
             return Ok(());
         }
     }
 }
 
-/// Whether a trial without scaling could differ from one with it, and would hold for all rows.
-/// Unscaled, one outlier that the `sample` lacks would set the kernel's width.
-fn may_go_unscaled(rows: &Features, sample: &Features) -> bool {
-    let moments = Moments::new(sample, |_| 1.0);
+fn sharper(plan: &Plan, steps: i32) -> Plan {
+    let mut sharper = plan.clone();
+    let view = &mut sharper.space.features;
+    if matches!(view.kernel, KernelKind::Rbf | KernelKind::Chi2) {
+        view.gamma = view.gamma.varied(STEP.powi(steps));
+    }
+    sharper
+}
+
+pub(super) fn with_scale(plan: &Plan, scale: Option<Scale>) -> Plan {
+    let mut scaled = plan.clone();
+    scaled.space.features.scale = scale;
+    scaled
+}
+
+/// The plan's scale and, if that is open and it is worth a trial, none.
+pub(super) fn scales(search: &Search, problem: &Problem, plan: &Plan) -> Vec<Option<Scale>> {
+    let view = plan.space.features;
+    // A given gamma suits one scaling only.
+    let is_open = matches!(view.gamma, Parameter::Relative(_))
+        && view.scale.is_none()
+        && view.scale() != Scale::None;
+    let unscaled = is_open && may_go_unscaled(&problem.features, search.first_training_rows());
+    [view.scale].into_iter().chain(unscaled.then_some(Some(Scale::None))).collect()
+}
+
+/// Whether a trial on the `tried` rows without scaling could differ from one with it, and would
+/// hold for all rows. Unscaled, one outlier among the others would set the kernel's width.
+fn may_go_unscaled(rows: &Features, tried: &[usize]) -> bool {
+    let moments = Moments::new(&rows.select(tried), |_| 1.0);
     let spreads = moments.bounded_deviations();
     let varying = || spreads.iter().copied().filter(|&spread| spread > 0.0);
     let differ = varying().fold(0.0, f64::max) > ALIKE * varying().fold(f64::INFINITY, f64::min);
-    let gamma = |rows| Kernel::rbf_for(rows).gamma().unwrap_or_default();
-    differ && moments.limits.is_empty() && gamma(sample) < ALIKE.powi(2) * gamma(rows)
+    let ordinary = 2.0 * dot(&moments.deviations, &moments.deviations);
+    differ && Kernel::rbf_for(rows).gamma().is_some_and(|gamma| gamma * ordinary > ALIKE.powi(-2))
 }

@@ -68,7 +68,8 @@ impl Selection<'_> {
 fn calibrate(search: &Search, problem: &Problem, monitor: &Monitor) -> Result<Calibration> {
     let (plan, task) = (search.best(), &problem.task);
     // A threshold between rows says nothing of one between bags.
-    let may_move = !plan.learner().places_threshold() || problem.bags.is_some();
+    let learner = plan.learner();
+    let may_move = !learner.places_threshold() || (problem.bags.is_some() && !learner.uses().bags);
     if !(search.is_enriched() && (task.rest.is_some() || task.several)) {
         return search.calibration(task, may_move);
     }

@@ -37,6 +37,8 @@ pub(crate) struct Search<'a> {
     /// What the teacher holds against the held-out rows' labels.
     doubts: Option<Doubts>,
     tried: Vec<Tried>,
+    /// The position of the winner, if it is not the one with the highest score.
+    favoured: Option<usize>,
 }
 
 /// One candidate on one fold.
@@ -97,6 +99,7 @@ impl<'a> Search<'a> {
             rank: None,
             doubts: None,
             tried: Vec::new(),
+            favoured: None,
         }
     }
 
@@ -173,6 +176,9 @@ impl<'a> Search<'a> {
     /// The position of the highest score or, among near equals, of the widest margins. A kernel
     /// that is too sharp can rank well with scores so flat that no threshold holds.
     fn winner(&self) -> usize {
+        if let Some(favoured) = self.favoured {
+            return favoured;
+        }
         let scores: Vec<_> = self.tried.iter().map(|tried| tried.score().unwrap_or(-1.0)).collect();
         let top = scores[best(&scores)];
         let merit = |(tried, &score): (&Tried, &f64)| match score < top - TIE {
@@ -197,9 +203,24 @@ impl<'a> Search<'a> {
         self.tried.iter().any(is_below)
     }
 
-    /// The training rows that take part.
-    pub(crate) fn rows(&self) -> &[usize] {
-        &self.splits.rows
+    /// The rows that the first fold trains on.
+    pub(crate) fn first_training_rows(&self) -> &[usize] {
+        self.splits.folds.first().map_or(&[], |fold| &fold.train)
+    }
+
+    /// Ends the search with the best candidate of a kind, unless the best of all is ahead of it by
+    /// over a standard error of their differences on the folds.
+    pub(crate) fn favour(&mut self, is_of_kind: impl Fn(&Plan) -> bool) {
+        let favourite = self.best_of(is_of_kind);
+        let Some(at) = self.tried.iter().position(|own| Some(&own.candidate) == favourite) else {
+            return;
+        };
+        let pairs = self.tried[self.winner()].folds.iter().zip(&self.tried[at].folds);
+        let leads: Vec<_> = pairs.filter_map(|(a, b)| Some(a.score? - b.score?)).collect();
+        let Some(lead) = mean(leads.iter().copied()).filter(|_| leads.len() > 1) else { return };
+        let squares: f64 = leads.iter().map(|own| (own - lead).powi(2)).sum();
+        let error = (squares / (leads.len() * (leads.len() - 1)) as f64).sqrt();
+        self.favoured = (lead <= error).then_some(at);
     }
 
     /// Whether the rarer classes are clearly more common among those than among all rows.
