@@ -143,7 +143,7 @@ impl ViewTraining<'_> {
         if settings.iterations > 0 {
             statistics.sweep(&mut atoms)?;
         }
-        let coder = Coder::new(&atoms, settings.ridge)?;
+        let coder = Coder::new(&atoms, settings.ridge)?.in_single_precision();
         let objective = statistics.objective(&atoms, &coder.gram, hierarchy, settings);
         if !objective.is_finite() {
             return Err(Error::Data("the objective overflows; lower the penalties".into()));

@@ -82,7 +82,10 @@ fn the_code_step_equals_a_direct_solve() {
     statistics.add(&block, &earlier, &classes(30));
     let penalties = statistics.usage.penalties(&hierarchy(), &settings).unwrap();
     let coder = Coder::new(&atoms, settings.ridge).unwrap();
-    let codes = coder.labelled(&block.correlations(&atoms), &classes(30), &penalties).unwrap();
+    let encode =
+        |coder: &Coder| coder.labelled(&block.correlations(&atoms), &classes(30), &penalties);
+    let codes = encode(&coder).unwrap();
+    assert_close(&exact(&encode(&coder.in_single_precision()).unwrap()), &exact(&codes));
 
     let atoms = exact(&atoms);
     for row in 0..30 {

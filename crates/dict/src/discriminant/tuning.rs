@@ -174,6 +174,9 @@ impl<'a> HeldOut<'a> {
         let from_logs = |logs: &[f64]| {
             let mut tuning = Tuning { penalty, ..near.clone() };
             self.searched(&mut tuning).into_iter().zip(logs).for_each(|(to, log)| *to = log.exp());
+            // Frequencies can count for no more than Bayes' rule says. A higher weight would only
+            // fit the bias of the held-out distances.
+            tuning.prior_weight = tuning.prior_weight.min(1.0);
             tuning
         };
         let cost = |logs: &[f64]| {
