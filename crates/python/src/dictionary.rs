@@ -1,9 +1,11 @@
 //! Training, updating and applying tree-guided dictionaries.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use numpy::PyArray2;
 use pyo3::prelude::*;
+use pyo3::types::PyList;
 use pythonize::pythonize;
 use tutelage_core::{Monitor, Result};
 use tutelage_io::{parse_tree, read_tree};
@@ -13,7 +15,7 @@ use crate::answer::{Answer, Question};
 use crate::failure::Outcome;
 use crate::inputs::Encoded;
 use crate::job::run;
-use crate::matrix::{Matrix, to_array};
+use crate::matrix::{Matrix, Rows, to_array};
 use crate::model::Model;
 use crate::settings::Settings;
 
@@ -25,7 +27,30 @@ pub(crate) enum Tree {
 
 /// Each view's name and rows.
 #[derive(FromPyObject)]
-pub(crate) struct Views<'py>(Vec<(String, Matrix<'py>)>);
+pub(crate) struct Views<'py>(Vec<(String, Content<'py>)>);
+
+enum Content<'py> {
+    Features(Matrix<'py>),
+    Captions(Vec<String>),
+}
+
+impl<'py> FromPyObject<'_, 'py> for Content<'py> {
+    type Error = PyErr;
+
+    // A derived conversion would hide why a matrix was refused.
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        match object.is_instance_of::<PyList>() {
+            true => object.extract().map(Self::Captions),
+            false => object.extract().map(Self::Features),
+        }
+    }
+}
+
+/// A [`Content`] that can be read without the GIL.
+enum Source<'a> {
+    Features(Rows<'a>, Option<&'a [String]>),
+    Captions(&'a [String]),
+}
 
 impl Views<'_> {
     fn run<T: Send>(
@@ -34,14 +59,16 @@ impl Views<'_> {
         threads: usize,
         job: impl FnOnce(&[View], &Monitor) -> Result<T> + Send,
     ) -> Outcome<T> {
-        let sources: Vec<_> = self.0.iter().map(|(_, matrix)| matrix.rows()).collect();
-        let pairs = self.0.iter().zip(&sources);
-        let views: Vec<_> = pairs
-            .map(|((name, matrix), rows)| View {
-                columns: matrix.names.as_deref(),
-                ..View::new(name, rows)
-            })
-            .collect();
+        let sources = self.0.iter().map(|(_, content)| match content {
+            Content::Features(matrix) => Source::Features(matrix.rows(), matrix.names.as_deref()),
+            Content::Captions(captions) => Source::Captions(captions),
+        });
+        let sources: Vec<_> = sources.collect();
+        let views = self.0.iter().zip(&sources).map(|((name, _), source)| match source {
+            Source::Features(rows, columns) => View { columns: *columns, ..View::new(name, rows) },
+            Source::Captions(captions) => View::captions(name, captions),
+        });
+        let views: Vec<_> = views.collect();
         run(py, threads, |monitor| job(&views, monitor))
     }
 }
@@ -106,4 +133,34 @@ pub(crate) fn encode<'py>(
     let dictionary = model.dictionary()?;
     let codes = views.run(py, threads, |views, monitor| dictionary.encode(views, monitor))?;
     Ok(to_array(py, codes)?)
+}
+
+#[pyfunction]
+pub(crate) fn encode_sparsely<'py>(
+    py: Python<'py>,
+    model: &Model,
+    views: Views,
+    labels: Option<Encoded>,
+    atoms: usize,
+    threads: usize,
+) -> Outcome<Bound<'py, PyArray2<f32>>> {
+    let (dictionary, labels) = (model.dictionary()?, labels.map(|it| it.labels()).transpose()?);
+    let codes = views.run(py, threads, |views, monitor| {
+        dictionary.encode_sparsely(views, labels.as_ref(), atoms, monitor)
+    })?;
+    Ok(to_array(py, codes)?)
+}
+
+#[pyfunction]
+pub(crate) fn explain(
+    py: Python,
+    model: &Model,
+    views: Views,
+    count: NonZeroUsize,
+    threads: usize,
+) -> Outcome<Vec<Vec<String>>> {
+    let dictionary = model.dictionary()?;
+    views.run(py, threads, |views, monitor| {
+        dictionary.explain(views, &dictionary.predict(views, monitor)?.labels, count, monitor)
+    })
 }

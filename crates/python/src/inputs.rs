@@ -77,6 +77,8 @@ impl TrainingSet<'_> {
             groups: self.groups.as_ref().map(Bags::new),
             weights: weights.map(Weights::Rows).or(self.is_balanced.then_some(Weights::Balanced)),
             validation: validation.transpose()?,
+            corrections: Vec::new(),
+            evidence: Vec::new(),
         })
     }
 }

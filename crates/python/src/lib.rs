@@ -21,7 +21,7 @@ mod _native {
     use crate::{
         answer::Question,
         classifier::{compare, hits, predict, train},
-        dictionary::{encode, predict_views, train_dictionary, update},
+        dictionary::{encode, encode_sparsely, explain, predict_views, train_dictionary, update},
         example::{venues, web_search},
         inputs::label_key,
         model::{Model, load},

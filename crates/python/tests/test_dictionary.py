@@ -133,3 +133,37 @@ def test_a_frames_further_columns_may_hold_text(venues):
 )
 def test_the_names_of_the_input_features_are_checked(check):
     check("TreeDictionaryClassifier", TreeDictionaryClassifier(atoms=4))
+
+
+def test_captions_are_a_view_in_any_form(venues):
+    captions = [
+        None if row % 7 == 0 else f"at the {label}" for row, label in enumerate(venues.labels)
+    ]
+    audio, asked = venues.views["audio"], ["a cafe", "our bakery"]
+    for X, new in [
+        ({"audio": audio, "title": captions}, {"title": asked}),
+        ([audio, pd.Series(captions)], [None, np.array(asked)]),
+        ([caption or "untitled" for caption in captions], asked),
+    ]:
+        model = TreeDictionaryClassifier(iterations=2).fit(X, venues.labels)
+        assert list(pickle.loads(pickle.dumps(model)).predict(new)) == ["cafe", "bakery"]
+    with pytest.raises(ValueError, match="takes captions"):
+        model.predict({"text": audio})
+
+
+def test_sparse_codes_keep_to_a_branch_and_name_an_answers_atoms(venues):
+    model = dictionary(tree=venues.tree, sparse_atoms=4).fit(venues.views, venues.labels)
+    codes = model.transform(venues.views)
+    assert (np.count_nonzero(codes, axis=1) == 3 * 4).all()
+    assert_array_equal(
+        codes, model.sparse_codes(venues.views, model.predict(venues.views), atoms=4)
+    )
+    used = model.sparse_codes(venues.views, venues.labels, atoms=4)[venues.labels == "cafe"] != 0
+    assert (used == used[0]).all()
+
+    largest = np.abs(model.sparse_codes(venues.views)).argmax(axis=1)
+    assert [atoms[0] for atoms in model.explain(venues.views)] == list(
+        model.get_feature_names_out()[largest]
+    )
+    with pytest.raises(ValueError, match="above 0"):
+        model.explain(venues.views, 0)

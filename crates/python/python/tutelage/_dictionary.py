@@ -13,16 +13,17 @@ from sklearn.utils.multiclass import unique_labels
 
 from . import _native
 from ._base import NativeClassifier
-from ._inputs import Floats, Matrix
+from ._inputs import Floats
 from ._labels import Classes, encode, from_names
 from ._native import Question
-from ._views import Layout, Ranges, Views, are_several, listed
+from ._views import Layout, Listed, Ranges, Views, are_several, listed
 
 
 class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
     """Tree-guided multimodal dictionaries, as `tutelage dict train` learns them.
 
-    `X` is a list of matrices, a mapping of names to matrices, or one matrix that `views` cuts up.
+    `X` is a list of views, a mapping of names to views, or one matrix that `views` cuts up. A view
+    is a matrix or a list of captions, and captions alone may be all of `X`.
     Once fitted, any view may be left out, and a row that is all NaN is missing. A parameter left
     at None has the command line's default.
 
@@ -43,6 +44,7 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
     landmarks : the number of kernel features of the classifier.
     neighbours : the number of nearest samples that vote in the classifier; 0 keeps none.
     batch_size : the number of streamed samples that one online step takes.
+    sparse_atoms : makes `transform` give sparse codes, with this many atoms in each view.
     memory : the bound on working data, in bytes or as "512M".
     random_state : decides every random choice.
     n_jobs : the number of threads; by default `OMP_NUM_THREADS`, or else one a core.
@@ -69,6 +71,7 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
         landmarks: int | None = None,
         neighbours: int | None = None,
         batch_size: int | None = None,
+        sparse_atoms: int | None = None,
         memory: int | str | None = None,
         random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = None,
@@ -86,6 +89,7 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
         self.landmarks = landmarks
         self.neighbours = neighbours
         self.batch_size = batch_size
+        self.sparse_atoms = sparse_atoms
         self.memory = memory
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -129,8 +133,32 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
         return self._classes.arrange(*answer)
 
     def transform(self, X: Views) -> NDArray[np.float32]:
-        """Each sample's codes, with the views side by side. A missing view's are zero."""
+        """Each sample's codes, with the views side by side. A missing view's are zero.
+
+        With `sparse_atoms`, they are the `sparse_codes` of the predicted classes.
+        """
+        if self.sparse_atoms is not None:
+            return self.sparse_codes(X, atoms=self.sparse_atoms)
         job = partial(_native.encode, self._fitted(), self._views(X))
+        return self._call(job, X, self.n_features_in_)
+
+    def sparse_codes(
+        self, X: Views, y: ArrayLike | None = None, *, atoms: int = 16
+    ) -> NDArray[np.float32]:
+        """Codes on the `atoms` atoms of each view that the branch of a sample's class uses most.
+
+        The classes are `y`, or else the predicted ones.
+        """
+        model, labels = self._fitted(), None if y is None else encode(y)
+        job = partial(_native.encode_sparsely, model, self._views(X), labels, _count(atoms))
+        return self._call(job, X, self.n_features_in_)
+
+    def explain(self, X: Views, atoms: int = 3) -> list[list[str]]:
+        """For each sample, the atoms of its predicted class's branch that describe it best.
+
+        They are its largest sparse codes, named as in `get_feature_names_out`.
+        """
+        job = partial(_native.explain, self._fitted(), self._views(X), _count(atoms))
         return self._call(job, X, self.n_features_in_)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
@@ -147,7 +175,7 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
         job = partial(_native.predict_views, self._fitted(), self._views(X), question)
         return self._call(job, X, self.n_features_in_)
 
-    def _views(self, X: Views) -> list[tuple[str, Matrix]]:
+    def _views(self, X: Views) -> Listed:
         """The views in `X`, under the fitted model's names."""
         return listed(X, self._model) if are_several(X) else self._layout.cut(X)
 
@@ -174,3 +202,9 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+def _count(atoms: int) -> int:
+    if isinstance(atoms, bool) or not isinstance(atoms, int | np.integer) or atoms < 1:
+        raise ValueError(f"the number of atoms must be a whole number above 0, not {atoms!r}")
+    return int(atoms)

@@ -104,6 +104,16 @@ def as_text(value: object) -> str:
     return str.__str__(value) if isinstance(value, str) else str(value)
 
 
+def as_captions(view: MatrixLike | None) -> list[str] | None:
+    """A view as text, if that is what it is."""
+    if view is None or issparse(view) or getattr(view, "shape", ())[1:] > (1,):
+        return None
+    entries = np.asarray(view, object).ravel() if hasattr(view, "shape") else view
+    if not all(isinstance(entry, str | bytes) or is_missing(entry) for entry in entries):
+        return None
+    return ["" if is_missing(entry) else as_text(entry) for entry in entries]
+
+
 def count_rows(values: Any) -> int:
     return int(values.shape[0] if getattr(values, "shape", ()) else len(values))
 

@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import issparse
 from sklearn.utils.class_weight import compute_sample_weight
 
 from . import _callers
@@ -14,12 +12,11 @@ from ._inputs import (
     Floats,
     Matrix,
     MatrixLike,
+    as_captions,
     as_matrix,
     as_numbers,
-    as_text,
     as_vector,
     count_rows,
-    is_missing,
 )
 from ._labels import Encoded, encode
 
@@ -81,7 +78,7 @@ class Arguments(NamedTuple):
             weights = factors * (1.0 if weights is None else weights)
 
         privileged = samples.joined("the privileged view", self.privileged)
-        captions = _captions(privileged)
+        captions = as_captions(privileged)
         if (
             settings["privileged_kernel"] == "precomputed"
             and privileged is not None
@@ -143,16 +140,6 @@ class Arguments(NamedTuple):
             return None
         samples = Samples.of(X, bags, columns)
         return samples.rows, encode(samples.for_rows("validation labels", y)), samples.bags()
-
-
-def _captions(privileged: MatrixLike | None) -> list[str] | None:
-    """The privileged view as text, if that is what it is."""
-    if privileged is None or issparse(privileged) or getattr(privileged, "shape", ())[1:] > (1,):
-        return None
-    entries = np.asarray(privileged, object).ravel() if hasattr(privileged, "shape") else privileged
-    if not all(isinstance(entry, str | bytes) or is_missing(entry) for entry in entries):
-        return None
-    return ["" if is_missing(entry) else as_text(entry) for entry in entries]
 
 
 def _own_columns(kernel: Any) -> Any:

@@ -1,14 +1,25 @@
 """The ways to give a dictionary its views."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias, cast
 
 from . import _native
-from ._inputs import Matrix, MatrixLike, as_matrix, as_numbers, column_names, known_columns
+from ._inputs import (
+    Matrix,
+    MatrixLike,
+    as_captions,
+    as_matrix,
+    as_numbers,
+    column_names,
+    is_missing,
+    known_columns,
+)
 
-#: One matrix, a list of matrices, or matrices by name. None stands for a view that is missing.
+#: One matrix, a list of views, or views by name. A view is a matrix, captions, or None if missing.
 Views: TypeAlias = MatrixLike | Sequence[MatrixLike | None] | Mapping[str, MatrixLike | None]
+#: Views as the native module takes them.
+Listed: TypeAlias = list[tuple[str, Matrix | list[str]]]
 Range: TypeAlias = slice | range | tuple[int, int]
 Ranges: TypeAlias = Sequence[Range] | Mapping[str, Range]
 
@@ -38,7 +49,7 @@ class Layout(NamedTuple):
         names = [name for names in titles for name in names] if all(titles) else None
         return cls(sum(counts), dict(zip(views, parts, strict=True)), names)
 
-    def cut(self, X: MatrixLike) -> list[tuple[str, Matrix]]:
+    def cut(self, X: MatrixLike) -> Listed:
         """The views in `X`. Those of an array share its memory."""
         X = known_columns(X, self.names)
         if list(self.ranges.values()) in ([slice(None)], [slice(0, self.columns)]):
@@ -56,15 +67,19 @@ class Layout(NamedTuple):
 
 
 def are_several(X: Views) -> bool:
-    """Whether `X` holds a matrix for each view, and is not itself one."""
+    """Whether `X` lists views or is captions, and is not one matrix to be cut into views."""
+    if _is_text(X):
+        return True
     if isinstance(X, list | tuple):
-        return any(getattr(view, "ndim", 0) == 2 for view in X)
+        return any(getattr(view, "ndim", 0) == 2 or _is_text(view) for view in X)
     return isinstance(X, Mapping) and not hasattr(X, "shape")
 
 
-def listed(X: Views, model: _native.Model | None = None) -> list[tuple[str, Matrix]]:
+def listed(X: Views, model: _native.Model | None = None) -> Listed:
     """The views that are present. Those of a list get the `model`'s names, or else numbers."""
     names = {name: columns for name, _, columns in model.views()} if model else {}
+    if _is_text(X):
+        X = dict.fromkeys(names if len(names) == 1 else ["text"], X)
     if names and not isinstance(X, Mapping):
         if len(X) != len(names):
             raise ValueError(
@@ -72,7 +87,17 @@ def listed(X: Views, model: _native.Model | None = None) -> list[tuple[str, Matr
             )
         X = dict(zip(names, X, strict=True))
     present = ((name, view) for name, view in _by_name(X).items() if view is not None)
-    return [(name, as_matrix(view, names.get(name))) for name, view in present]
+    return [(name, as_captions(view) or as_matrix(view, names.get(name))) for name, view in present]
+
+
+def _is_text(view: object) -> bool:
+    """Whether `view` is a sequence of captions, judged by the first entry that it has."""
+    if not isinstance(view, list | tuple) and getattr(view, "ndim", 0) != 1:
+        return False
+    for entry in cast(Iterable[object], view):
+        if isinstance(entry, Sized) or not is_missing(entry):
+            return isinstance(entry, str | bytes)
+    return False
 
 
 def _as_slice(name: str, given: Range) -> slice:
