@@ -38,7 +38,7 @@ const COLUMNS: [(&str, Adaptation, bool); 5] = [
 ];
 
 /// The square roots of each image's shares of 800 visual words.
-fn read(run: &Run, domain: &str) -> Result<Samples> {
+pub(super) fn read(run: &Run, domain: &str) -> Result<Samples> {
     let file = format!("office-caltech10/{domain}_SURF_L10.mat");
     let counts = run.matrix(&file, "fts")?;
     let totals: Vec<f64> = (0..counts.rows()).map(|row| counts.row(row).iter().sum()).collect();

@@ -1,5 +1,6 @@
-//! What the tree, the views, the classifier and the stream each give the dictionary.
+//! What the atoms, the tree, the views, the classifier and the stream each give the dictionary.
 
+mod controls;
 mod task;
 
 use std::collections::BTreeMap;
@@ -13,13 +14,13 @@ use tutelage_pipeline::dictionary::{Options, Trained};
 use tutelage_pipeline::{Preset, Scale};
 use tutelage_report::{Chart, Series};
 
-use self::task::{Task, Tree};
+use self::task::{Task, Tree, WIDE};
 use crate::experiment::{Experiment, Findings, Run, Table};
 
 pub(super) const EXPERIMENT: Experiment = Experiment {
     name: "dictionary",
-    about: "The dictionary's trees, views, rules, convergence and online learning",
-    data: &["ccv", "scene15", "leaves100"],
+    about: "The dictionary's atoms, trees, views, rules, convergence and online learning",
+    data: &["ccv", "scene15", "leaves100", WIDE],
     seeds: 5,
     measure,
 };
@@ -62,6 +63,11 @@ fn usual_split(run: &Run, tasks: &[Task]) -> Result<(Table, Chart)> {
             models.extend(
                 TREES.map(|(name, tree)| (format!("{rule}, {name}"), (ALL, tree), options)),
             );
+        }
+        let random = Options { iterations: Some(0), ..ours.clone() };
+        let unaided = Options { neighbours: Some(0), ..ours.clone() };
+        for (name, options) in [("random atoms", &random), ("no neighbours", &unaided)] {
+            models.push((format!("Default, {name}"), (ALL, Tree::True), options));
         }
         let alone = |view: usize| {
             (format!("Default, view {} alone", view + 1), (&ALL[view..=view], Tree::True), &ours)
@@ -132,7 +138,9 @@ fn stream(run: &Run, tasks: &[Task]) -> Result<Table> {
 
 fn measure(run: &Run) -> Result<Findings> {
     let tasks = run.cases(EXPERIMENT.data)?.into_iter().map(|name| Task::read(run, name));
-    let tasks = tasks.collect::<Result<Vec<_>>>()?;
+    let mut tasks = tasks.collect::<Result<Vec<_>>>()?;
+    let wide = tasks.pop_if(|task| task.name == WIDE);
+    let controls = wide.as_ref().map(|task| controls::measure(run, task)).transpose()?;
     let (accuracy, convergence) = usual_split(run, &tasks)?;
     let (few, stream) = (three_rows_a_class(run, &tasks)?, stream(run, &tasks)?);
     let online = stream.chart("Online learning", "Training rows seen (%)", "Test accuracy (%)");
@@ -144,7 +152,7 @@ fn measure(run: &Run) -> Result<Findings> {
         .map(|task| Ok((task.name, splits(task)?)))
         .collect::<Result<BTreeMap<_, _>>>()?;
     Ok(Findings {
-        tables: vec![accuracy, few, stream],
+        tables: controls.into_iter().chain([accuracy, few, stream]).collect(),
         charts: vec![("dictionary-convergence", convergence), ("dictionary-stream", online)],
         details: [("training_rows".into(), json!(splits))].into_iter().collect(),
     })

@@ -4,13 +4,15 @@ use anyhow::{Context, Result};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
-use tutelage_core::{ClassTree, Features, Labels, Monitor};
+use tutelage_core::{ClassTree, Dense, Features, Labels, Monitor};
 use tutelage_eval::{accuracy, stratified_sample};
-use tutelage_pipeline::dictionary::{self, Dictionary, Options, Trained, View};
+use tutelage_pipeline::dictionary::{self, Dictionary, Options, SPARSE_ATOMS, Trained, View};
 
 use crate::experiment::Run;
-use crate::experiments::Samples;
+use crate::experiments::{Samples, office_caltech};
 
+/// The data set with one wide view. The others have three narrow ones.
+pub(super) const WIDE: &str = "office-caltech10";
 const VIEWS: [&str; 3] = ["first", "second", "third"];
 /// The rows of CCV's official training set, which come first.
 const CCV_TRAINING: usize = 3368;
@@ -36,13 +38,18 @@ impl<'a> Task<'a> {
         let lines = match name {
             "ccv" => include_str!("../../../facts/ccv-tree.txt"),
             "scene15" => include_str!("../../../facts/scene15-tree.txt"),
+            WIDE => include_str!("../../../facts/office-caltech10-tree.txt"),
             _ => include_str!("../../../facts/leaves100-tree.txt"),
         };
         let paths =
             lines.lines().map(|line| line.rsplit_once(" > ").context("a class lacks a group"));
         Ok(Self {
             name,
-            samples: Samples::of_three_views(run, name)?,
+            samples: if name == WIDE {
+                all_domains(run)?
+            } else {
+                Samples::of_three_views(run, name)?
+            },
             paths: paths.collect::<Result<_>>()?,
         })
     }
@@ -52,7 +59,7 @@ impl<'a> Task<'a> {
         let classes = &self.samples.classes;
         match self.name {
             "ccv" => Ok((0..CCV_TRAINING).collect()),
-            "scene15" => Ok(stratified_sample(classes, None, classes.len() / 2, 1, seed)?),
+            "scene15" | WIDE => Ok(stratified_sample(classes, None, classes.len() / 2, 1, seed)?),
             _ => self.few_rows(seed),
         }
     }
@@ -103,6 +110,27 @@ impl<'a> Task<'a> {
         Ok((100.0 * accuracy(pairs.iter().copied()), edges as f64 / pairs.len() as f64))
     }
 
+    /// The percentage of the first view's variance that sparse codes reconstruct, under the
+    /// predicted classes.
+    pub(super) fn explained(model: &Dictionary, test: &Samples) -> Result<f64> {
+        let codes = with_views(test, &[0], |views| {
+            model.encode_sparsely(views, None, SPARSE_ATOMS, &Monitor::default())
+        })?;
+        let (atoms, rows) = (model.model().atoms()?[0], test.features(0));
+        let rows = model.model().state().schema.shapes[0].scaling.apply(&rows)?;
+        let mut residuals = rows.to_dense().into_owned();
+        let square = |rows: &Dense<f64>| rows.values().iter().map(|x| x * x).sum::<f64>();
+        let whole = square(&residuals);
+        for row in 0..codes.rows() {
+            for (atom, &code) in codes.row(row).iter().enumerate().filter(|(_, code)| **code != 0.0)
+            {
+                let pairs = residuals.row_mut(row).iter_mut().zip(atoms.row(atom));
+                pairs.for_each(|(residual, x)| *residual -= f64::from(code * x));
+            }
+        }
+        Ok(100.0 * (1.0 - square(&residuals) / whole))
+    }
+
     fn classes(&self) -> Vec<&'static str> {
         self.paths.iter().map(|&(_, class)| class).collect()
     }
@@ -129,6 +157,18 @@ impl<'a> Task<'a> {
         };
         Ok(ClassTree::from_paths(self.paths.iter().zip(leaves).map(path))?)
     }
+}
+
+/// The pictures of Office-Caltech's four domains together.
+fn all_domains(run: &Run) -> Result<Samples> {
+    let (mut values, mut classes) = (Vec::new(), Vec::new());
+    for domain in ["amazon", "Caltech10", "dslr", "webcam"] {
+        let samples = office_caltech::read(run, domain)?;
+        values.extend(samples.views[0].values());
+        classes.extend(samples.classes);
+    }
+    let view = Dense::new(classes.len(), values.len() / classes.len(), values)?;
+    Ok(Samples { views: vec![view], classes })
 }
 
 fn with_views<T>(
