@@ -3,7 +3,6 @@
 mod arguments;
 mod commands;
 mod console;
-mod corrections;
 mod failure;
 mod inputs;
 mod layout;

@@ -5,6 +5,7 @@ use tutelage_core::{Bags, Error, Labels, Monitor, Result, ensure_count, ensure_p
 use tutelage_linalg::{KernelKind, Step};
 use tutelage_mil::{Fit, Model};
 
+use crate::data::problem::Problem;
 use crate::data::table::{Columns, Table};
 use crate::data::task::Task;
 use crate::evaluation::{Evaluation, evaluate, names};
@@ -25,6 +26,8 @@ pub(crate) struct Parts {
     pub threshold: f64,
     /// The log-odds of a score of 1, if the scores were calibrated.
     pub slope: Option<f64>,
+    /// Whether the training labels were those of whole bags.
+    pub trained_on_bags: bool,
 }
 
 impl TryFrom<Parts> for Classifier {
@@ -72,18 +75,21 @@ pub struct Summary {
     pub points: usize,
     /// Whether it gives probabilities.
     pub calibrated: bool,
+    /// Whether the training labels were those of whole bags. A file of format 1 does not tell.
+    pub trained_on_bags: bool,
 }
 
 impl Classifier {
     pub(crate) fn new(
         fit: Fit,
-        task: Task,
+        problem: &Problem,
         columns: Columns,
         calibration: Option<Calibration>,
     ) -> Result<Self> {
         Self::try_from(Parts {
             method: fit.name,
-            task,
+            task: problem.task.clone(),
+            trained_on_bags: problem.bags.is_some(),
             columns,
             model: fit.model,
             threshold: calibration.map_or(0.0, |calibration| calibration.threshold),
@@ -149,7 +155,13 @@ impl Classifier {
         monitor: &Monitor,
     ) -> Result<Evaluation> {
         let (predictions, ideal) = self.against(rows, truth, bags, monitor)?;
-        evaluate(&predictions, &ideal)
+        let mut evaluation = evaluate(&predictions, &ideal)?;
+        if self.0.trained_on_bags && bags.is_none() {
+            let note = "The model was trained on bags, but these figures count single rows, \
+                        because no bags were given.";
+            evaluation.notes.push(note.into());
+        }
+        Ok(evaluation)
     }
 
     /// For each row or bag, whether its labels are right, as [`Evaluation::accuracy`] counts them.
@@ -199,6 +211,7 @@ impl Classifier {
             gamma,
             points: functions.points(),
             calibrated: slope.is_some(),
+            trained_on_bags: self.0.trained_on_bags,
         }
     }
 }

@@ -46,6 +46,7 @@ pub use classifier::{Classifier, Summary};
 pub use compare::{Comparison, Entry, Verdict, compare};
 pub use cross_validation::{CrossValidation, FoldReport, Folding, OutOfFold, cross_validate};
 pub use data::corrections::Correction;
+pub use data::corrections_file::{RowNames, read_corrections};
 pub use data::table::{Columns, Table};
 pub use data::{Privileged, TrainingData, Validation, Weights};
 pub use evaluation::{ClassEvaluation, Evaluation, Figure};

@@ -116,6 +116,6 @@ pub(crate) fn train_on(
         notes,
     };
     let fit = Fit { model: fit.model.after(problem.narrowing.clone()), ..fit };
-    let classifier = Classifier::new(fit, problem.task.clone(), columns, calibration)?;
+    let classifier = Classifier::new(fit, problem, columns, calibration)?;
     Ok(Trained { classifier, report, audit })
 }

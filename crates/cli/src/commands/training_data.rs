@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use tutelage_io::{ArrayPath, Columns, Reader, Role};
-use tutelage_pipeline::{Privileged, TrainingData, Validation, Weights, available_memory};
+use tutelage_pipeline::{
+    Privileged, RowNames, TrainingData, Validation, Weights, available_memory, read_corrections,
+};
 
 use crate::arguments::IdArgument;
 use crate::console::Console;
-use crate::corrections::{RowNames, read_corrections};
 use crate::inputs::{evidence, finish, table};
 
 #[derive(Debug, clap::Args)]

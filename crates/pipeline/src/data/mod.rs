@@ -1,6 +1,7 @@
 //! What a user brings to training.
 
 pub(crate) mod corrections;
+pub(crate) mod corrections_file;
 pub(crate) mod problem;
 pub(crate) mod table;
 pub(crate) mod task;
@@ -52,6 +53,18 @@ pub enum Weights {
     Rows(Vec<f64>),
     /// Every class counts the same, however many rows it has.
     Balanced,
+    /// Both: every class counts the same, and each row counts as that many copies within its class.
+    BalancedRows(Vec<f64>),
+}
+
+impl Weights {
+    /// The factor that the user gave each row, if any.
+    fn of_rows(&self) -> Option<&[f64]> {
+        match self {
+            Self::Rows(weights) | Self::BalancedRows(weights) => Some(weights),
+            Self::Balanced => None,
+        }
+    }
 }
 
 /// Rows with clean labels.

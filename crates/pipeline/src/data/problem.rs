@@ -64,12 +64,9 @@ impl<'a> Problem<'a> {
         ensure_kernels(data, options)?;
 
         let corrections = Corrections::new(&data.corrections, features.rows())?;
-        let mut origin: Vec<_> = match &data.weights {
-            Some(Weights::Rows(weights)) => {
-                (0..weights.len()).filter(|&row| weights[row] > 0.0).collect()
-            }
-            _ => Vec::from_iter(0..features.rows()),
-        };
+        let given = data.weights.as_ref().and_then(Weights::of_rows);
+        let weight = |row: usize| given.map_or(1.0, |weights| weights[row]);
+        let mut origin: Vec<_> = (0..features.rows()).filter(|&row| weight(row) > 0.0).collect();
         origin.retain(|&row| is_kept(row) && !corrections.drops(row));
         if origin.is_empty() {
             return Err(Error::Data("the corrections drop every row".into()));
@@ -102,8 +99,9 @@ impl<'a> Problem<'a> {
         }
         let weights = match &data.weights {
             Some(Weights::Rows(weights)) => Some(select(weights, &origin)),
-            Some(Weights::Balanced) => {
-                Some(balanced(&task.ideal(&labels, bags.as_ref())?, bags.as_ref()))
+            Some(Weights::Balanced | Weights::BalancedRows(_)) => {
+                let copies: Vec<_> = origin.iter().map(|&row| weight(row)).collect();
+                Some(balanced(&task.ideal(&labels, bags.as_ref())?, bags.as_ref(), &copies))
             }
             None => None,
         };
@@ -243,7 +241,7 @@ fn ensure_sound(data: &TrainingData, target: Option<&Features>) -> Result<()> {
         }
         None => {}
     }
-    if let Some(Weights::Rows(weights)) = &data.weights {
+    if let Some(weights) = data.weights.as_ref().and_then(Weights::of_rows) {
         set = set.weights(weights)?;
     }
     if let Some(groups) = &data.groups {
@@ -300,12 +298,21 @@ fn ensure_negative_bags(task: &Task, of_bags: &Labels) -> Result<()> {
 }
 
 /// Row weights that give each class the same total over `labels`, which are the rows' or the bags'.
-fn balanced(labels: &Labels, bags: Option<&Bags>) -> Vec<f64> {
-    let counts = labels.counts();
-    let unlabelled = (0..labels.rows()).filter(|&at| labels.of(at).is_empty()).count();
-    let rarity =
-        |at| 1.0 / labels.of(at).iter().map(|&c| counts[c]).min().unwrap_or(unlabelled) as f64;
-    let mean = (0..labels.rows()).map(rarity).sum::<f64>() / labels.rows() as f64;
-    let rows = bags.map_or(labels.rows(), Bags::rows);
-    (0..rows).map(|row| rarity(unit(bags, row)) / mean).collect()
+/// A row counts as its number of `copies`, a bag as its rows' mean, and the total stays as it was.
+fn balanced(labels: &Labels, bags: Option<&Bags>, copies: &[f64]) -> Vec<f64> {
+    let mut counts = vec![0.0; labels.rows()];
+    for (row, copies) in copies.iter().enumerate() {
+        let at = unit(bags, row);
+        counts[at] += copies / bags.map_or(1, |bags| bags.members()[at].len()) as f64;
+    }
+    let (mut totals, mut unlabelled) = (vec![0.0; labels.classes().len()], 0.0);
+    for (at, count) in counts.iter().enumerate() {
+        labels.of(at).iter().for_each(|&class| totals[class] += count);
+        unlabelled += if labels.of(at).is_empty() { *count } else { 0.0 };
+    }
+    let rarest = |at| labels.of(at).iter().map(|&class| totals[class]).reduce(f64::min);
+    let rarity = |at| 1.0 / rarest(at).unwrap_or(unlabelled);
+    let weighted: f64 = counts.iter().enumerate().map(|(at, count)| count * rarity(at)).sum();
+    let mean = weighted / counts.iter().sum::<f64>();
+    copies.iter().enumerate().map(|(row, copies)| copies * rarity(unit(bags, row)) / mean).collect()
 }

@@ -85,6 +85,7 @@ impl TryFrom<Classifier> for crate::Classifier {
             task,
             threshold: saved.threshold,
             slope: saved.slope,
+            trained_on_bags: false,
         })
     }
 }

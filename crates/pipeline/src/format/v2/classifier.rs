@@ -17,11 +17,13 @@ pub(super) struct Classifier<'a> {
     threshold: f64,
     /// Probabilities are a softmax of this times the scores, in which the rest scores 0.
     slope: Option<f64>,
+    trained_on_bags: bool,
 }
 
 impl<'a> From<&'a crate::Classifier> for Classifier<'a> {
     fn from(classifier: &'a crate::Classifier) -> Self {
-        let Parts { method, task, columns, model, threshold, slope } = &classifier.0;
+        let Parts { method, task, columns, model, threshold, slope, trained_on_bags } =
+            &classifier.0;
         Self {
             method: method.clone(),
             task: task.into(),
@@ -29,6 +31,7 @@ impl<'a> From<&'a crate::Classifier> for Classifier<'a> {
             model: model.into(),
             threshold: *threshold,
             slope: *slope,
+            trained_on_bags: *trained_on_bags,
         }
     }
 }
@@ -45,6 +48,7 @@ impl TryFrom<Classifier<'_>> for crate::Classifier {
             task,
             threshold: saved.threshold,
             slope: saved.slope,
+            trained_on_bags: saved.trained_on_bags,
         })
     }
 }

@@ -1,15 +1,17 @@
-//! The file of `--corrections`.
+//! A table of corrections, as the review page saves it.
 
 use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::Result;
+use tutelage_core::{Error, Labels, Result};
 use tutelage_io::{ArrayPath, Reader};
-use tutelage_pipeline::{Correction, Error, Labels, available_memory};
+
+use super::corrections::Correction;
+use crate::memory::available_memory;
 
 /// What a corrections file may call the training rows.
-#[derive(Clone, Copy)]
-pub(crate) enum RowNames<'a> {
+#[derive(Clone, Copy, Debug)]
+pub enum RowNames<'a> {
     /// Only their numbers, from 1.
     Numbers,
     /// The name of the id column and each row's id, or else their numbers.
@@ -27,11 +29,7 @@ impl<'a> RowNames<'a> {
 }
 
 /// Reads a table of decisions on the rows that have these `labels`.
-pub(crate) fn read_corrections(
-    file: &Path,
-    names: RowNames,
-    labels: &Labels,
-) -> Result<Vec<Correction>> {
+pub fn read_corrections(file: &Path, names: RowNames, labels: &Labels) -> Result<Vec<Correction>> {
     let refusal = |fault: String| Error::Data(format!("{}: {fault}", file.display()));
     let (mut reader, path) = (Reader::new(available_memory()), ArrayPath::new(file));
     let header = reader.column_names(&path)?;
@@ -40,9 +38,7 @@ pub(crate) fn read_corrections(
     let key = columns.iter().find_map(|&(name, values)| Some((find(name)?, values)));
     let Some(((key, values), label)) = key.zip(find("label")) else {
         let key = columns[0].0;
-        return Err(
-            refusal(format!("it needs a header with the columns {key:?} and \"label\"")).into()
-        );
+        return Err(refusal(format!("it needs a header with the columns {key:?} and \"label\"")));
     };
     let keys = reader.captions(&path.clone().part(key))?;
     let decisions = reader.captions(&path.part(label))?;
