@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use tutelage_core::{Dense, Result};
+use tutelage_core::{Dense, Labels, Result};
 use tutelage_pipeline::{Predictions, Probabilities};
 
 use crate::matrix::to_array;
@@ -26,17 +26,30 @@ impl Question {
         calibrate: impl FnOnce(&Predictions) -> Result<Probabilities>,
     ) -> Result<Answer> {
         Ok(match self {
-            Self::Labels => {
-                let (labels, classes) = (&predictions.labels, predictions.labels.classes());
-                let has = |row, class| labels.of(row).contains(&class).into();
-                Answer(classes.to_vec(), Dense::from_fn(labels.rows(), classes.len(), has))
-            }
-            Self::Scores => Answer(predictions.classes, predictions.scores),
-            Self::Probabilities => {
-                let Probabilities { classes, values } = calibrate(&predictions)?;
-                Answer(classes, values)
-            }
+            Self::Labels => (&predictions.labels).into(),
+            Self::Scores => predictions.into(),
+            Self::Probabilities => calibrate(&predictions)?.into(),
         })
+    }
+}
+
+impl From<&Labels> for Answer {
+    fn from(labels: &Labels) -> Self {
+        let classes = labels.classes();
+        let has = |row, class| labels.of(row).contains(&class).into();
+        Self(classes.to_vec(), Dense::from_fn(labels.rows(), classes.len(), has))
+    }
+}
+
+impl From<Predictions> for Answer {
+    fn from(predictions: Predictions) -> Self {
+        Self(predictions.classes, predictions.scores)
+    }
+}
+
+impl From<Probabilities> for Answer {
+    fn from(probabilities: Probabilities) -> Self {
+        Self(probabilities.classes, probabilities.values)
     }
 }
 

@@ -4,10 +4,12 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 use pythonize::pythonize;
 use tutelage_core::Bags;
-use tutelage_pipeline::{self as pipeline, Trained};
+use tutelage_pipeline::{self as pipeline, Folding, Trained};
+use tutelage_report::{Provenance, comparison_page};
 
 use crate::answer::{Answer, Question};
 use crate::failure::Outcome;
+use crate::findings::{Findings, HeldOut, evaluated, held_out};
 use crate::inputs::{Encoded, TrainingSet};
 use crate::job::run;
 use crate::matrix::Matrix;
@@ -29,17 +31,68 @@ pub(crate) fn train<'py>(
     Ok((pipeline::Model::Classifier(classifier.into()).into(), findings))
 }
 
-/// The comparison, as `--json` gives it.
 #[pyfunction]
 pub(crate) fn compare<'py>(
     py: Python<'py>,
     data: TrainingSet,
     settings: Settings,
+    with_page: bool,
     threads: usize,
-) -> Outcome<Bound<'py, PyAny>> {
+) -> Outcome<Findings<'py>> {
     let (data, options) = (data.data()?, settings.classifier()?);
     let comparison = run(py, threads, |monitor| pipeline::compare(&data, &options, monitor))?;
-    Ok(pythonize(py, &comparison).map_err(PyErr::from)?)
+    let page = with_page.then(|| comparison_page(&comparison, &Provenance::default()));
+    Ok((pythonize(py, &comparison).map_err(PyErr::from)?, page))
+}
+
+#[pyfunction]
+pub(crate) fn cross_validate<'py>(
+    py: Python<'py>,
+    data: TrainingSet,
+    settings: Settings,
+    folding: (usize, usize),
+    with_page: bool,
+    threads: usize,
+) -> Outcome<(Findings<'py>, HeldOut)> {
+    let (data, options) = (data.data()?, settings.classifier()?);
+    let folding = Folding { folds: folding.0, repeats: folding.1 };
+    let found =
+        run(py, threads, |monitor| pipeline::cross_validate(&data, &options, folding, monitor))?;
+    let tested_on = format!("held-out {}", units(data.bags.as_ref()));
+    let findings = evaluated(py, &found, with_page.then_some(&found.evaluation), &tested_on)?;
+    Ok((findings, held_out(found)))
+}
+
+#[pyfunction]
+pub(crate) fn evaluate<'py>(
+    py: Python<'py>,
+    model: &Model,
+    rows: Matrix,
+    truth: Encoded,
+    bags: Option<Vec<String>>,
+    with_page: bool,
+    threads: usize,
+) -> Outcome<Findings<'py>> {
+    let (classifier, rows, bags) = (model.classifier()?, rows.table()?, bags.map(Bags::new));
+    let (truth, bags) = (truth.labels()?, bags.as_ref());
+    let found = run(py, threads, |monitor| classifier.evaluate(&rows, &truth, bags, monitor))?;
+    Ok(evaluated(py, &found, with_page.then_some(&found), units(bags))?)
+}
+
+fn units(bags: Option<&Bags>) -> &'static str {
+    if bags.is_some() { "bags" } else { "rows" }
+}
+
+#[pyfunction]
+pub(crate) fn key_rows(
+    py: Python,
+    model: &Model,
+    rows: Matrix,
+    bags: Vec<String>,
+    threads: usize,
+) -> Outcome<Vec<usize>> {
+    let (classifier, rows, bags) = (model.classifier()?, rows.table()?, Bags::new(bags));
+    run(py, threads, |monitor| classifier.key_rows(&rows, &bags, monitor))
 }
 
 #[pyfunction]

@@ -13,6 +13,13 @@ pub(crate) struct Failure(PyErr);
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
+        let error = match error {
+            Error::Source(source) => match source.downcast::<tutelage_io::Error>() {
+                Ok(error) => return (*error).into(),
+                Err(source) => Error::Source(source),
+            },
+            error => error,
+        };
         let raise = match error.is_bad_input() {
             true => PyValueError::new_err,
             false => PyRuntimeError::new_err,

@@ -1,16 +1,34 @@
 //! Labels, bags and whole training sets, as the Python half hands them over.
 
+use std::path::PathBuf;
+
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use tutelage_core::{Bags, Labels, Result};
-use tutelage_pipeline::{Privileged, TrainingData, Validation, Weights};
+use tutelage_pipeline::{
+    Correction, Evidence, Privileged, RowNames, TrainingData, Validation, Weights,
+};
 
+use crate::failure::Outcome;
+use crate::job::run;
 use crate::matrix::{Matrix, to_vec};
 
 /// What all spellings of one label have in common.
 #[pyfunction]
 pub(crate) fn label_key(text: &str) -> String {
     tutelage_core::label_key(text)
+}
+
+/// Each row that a file corrects, from 0, with its true labels.
+#[pyfunction]
+pub(crate) fn read_corrections(
+    py: Python,
+    file: PathBuf,
+    labels: Encoded,
+) -> Outcome<Vec<(usize, Vec<String>)>> {
+    let labels = labels.labels()?;
+    let read = |_: &_| tutelage_pipeline::read_corrections(&file, RowNames::Numbers, &labels);
+    Ok(run(py, 1, read)?.into_iter().map(|Correction { row, labels }| (row, labels)).collect())
 }
 
 /// `_labels.Encoded`.
@@ -50,6 +68,9 @@ pub(crate) struct TrainingSet<'py> {
     labels: Encoded<'py>,
     privileged: Option<Matrix<'py>>,
     captions: Option<Vec<String>>,
+    /// Outside scores, whose columns all have names.
+    evidence: Option<Matrix<'py>>,
+    corrections: Vec<(usize, Vec<String>)>,
     target: Option<Matrix<'py>>,
     bags: Option<Vec<String>>,
     groups: Option<Vec<String>>,
@@ -66,7 +87,15 @@ impl TrainingSet<'_> {
             let bags = bags.as_ref().map(Bags::new);
             Result::<_>::Ok(Validation { features: rows.table()?, labels: labels.labels()?, bags })
         });
+        let evidence = self.evidence.iter().map(|matrix| {
+            let scores = matrix.features()?.to_dense().map(|score| score as f32);
+            let classes = matrix.names.clone().unwrap_or_default();
+            Ok(Evidence { name: "evidence".into(), classes, scores })
+        });
+        let corrections = self.corrections.iter().cloned();
         Ok(TrainingData {
+            evidence: evidence.collect::<Result<_>>()?,
+            corrections: corrections.map(|(row, labels)| Correction { row, labels }).collect(),
             features: self.features.table()?,
             labels: self.labels.labels()?,
             privileged: view
@@ -75,7 +104,11 @@ impl TrainingSet<'_> {
             target: self.target.as_ref().map(Matrix::table).transpose()?,
             bags: self.bags.as_ref().map(Bags::new),
             groups: self.groups.as_ref().map(Bags::new),
-            weights: weights.map(Weights::Rows).or(self.is_balanced.then_some(Weights::Balanced)),
+            weights: match (weights, self.is_balanced) {
+                (Some(weights), true) => Some(Weights::BalancedRows(weights)),
+                (None, true) => Some(Weights::Balanced),
+                (weights, false) => weights.map(Weights::Rows),
+            },
             validation: validation.transpose()?,
             corrections: Vec::new(),
             evidence: Vec::new(),

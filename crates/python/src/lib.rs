@@ -8,6 +8,7 @@ mod classifier;
 mod dictionary;
 mod example;
 mod failure;
+mod findings;
 mod inputs;
 mod job;
 mod matrix;
@@ -20,10 +21,10 @@ mod _native {
     #[pymodule_export]
     use crate::{
         answer::Question,
-        classifier::{compare, hits, predict, train},
+        classifier::{compare, cross_validate, evaluate, hits, key_rows, predict, train},
         dictionary::{encode, encode_sparsely, explain, predict_views, train_dictionary, update},
         example::{venues, web_search},
-        inputs::label_key,
+        inputs::{label_key, read_corrections},
         model::{Model, load},
         numerics::{kernel_mean_matching, mmd, solve_qp},
     };

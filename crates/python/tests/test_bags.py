@@ -107,8 +107,24 @@ def test_no_score_counts_rows_in_silence(web, clips, is_routed, scoring):
         cross_val_score(smil(), web.features, web.queries, **options)
 
 
-def test_rows_can_be_asked_for(web, clips):
-    model = smil().fit(*clips[:2])
+def test_a_key_row_is_the_one_that_made_its_bag_positive():
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    bags = [rng.normal(size=(2 + number % 5, 3)) for number in range(40)]
+    needles = np.array([rng.integers(len(bag)) for bag in bags])
+    for bag, needle, label in zip(bags, needles, y, strict=True):
+        bag[needle] += 8 * label
+    model = MilClassifier(method="mi-svm", positive=1).fit(bags, y)
+    assert_array_equal(model.key_rows(bags)[y == 1], needles[y == 1])
+    rows, ids = np.vstack(bags), np.repeat(range(40), list(map(len, bags)))
+    expected = [bag[key] for bag, key in zip(bags, model.key_rows(bags), strict=True)]
+    assert_array_equal(rows[model.key_rows(rows, ids)], expected)
+
+
+def test_rows_can_be_asked_for(web, clips, tmp_path):
+    smil().fit(*clips[:2]).save(tmp_path / "model")
+    model = MilClassifier.load(tmp_path / "model")
+    with pytest.warns(UserWarning, match="single rows"):
+        assert "count single rows" in model.evaluate(web.features, web.queries)["notes"][-1]
     with pytest.warns(UserWarning, match="single rows") as caught:
         scores = model.decision_function(web.features)
     assert caught[0].filename == __file__

@@ -89,6 +89,18 @@ def test_a_frames_further_columns_may_hold_text(web):
     assert_array_equal(scores(lambda X: X.assign(video="clip")), scores(lambda X: X))
 
 
+def test_balanced_classes_count_weights_as_copies(web):
+    X, y = web.features, web.queries == "parade"
+    copies = np.where(y, 9, 1) + np.arange(len(y)) % 2
+
+    def scores(*data):
+        model = svm(preset="paper", gamma=0.1, tol=1e-6, class_weight="balanced")
+        return model.fit(*data).decision_function(web.target)
+
+    repeated = scores(X.repeat(copies, axis=0), y.repeat(copies))
+    assert_allclose(scores(X, y, copies), repeated, atol=1e-4)
+
+
 @pytest.mark.parametrize("store", [list, np.array, pd.Series, pd.DataFrame])
 def test_captions_are_a_privileged_view(web, store):
     def fit(captions):

@@ -2,6 +2,7 @@
 
 from . import datasets
 from ._dictionary import TreeDictionaryClassifier
+from ._held_out import cross_validate
 from ._mil import MilClassifier, compare
 from ._native import VERSION as __version__
 from ._numerics import QpSolution, kernel_mean_matching, mmd, solve_qp
@@ -14,6 +15,7 @@ __all__ = [
     "TreeDictionaryClassifier",
     "__version__",
     "compare",
+    "cross_validate",
     "datasets",
     "kernel_mean_matching",
     "mmd",

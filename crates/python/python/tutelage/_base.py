@@ -1,22 +1,38 @@
 """What both estimators share: a native model, its classes and its file."""
 
 import inspect
+import pathlib
 from collections.abc import Callable
 from os import PathLike
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
 from . import _callers, _native
-from ._inputs import MatrixLike, count_threads
+from ._inputs import Floats, MatrixLike, count_threads
 from ._labels import Classes
 from ._views import Layout
 
 T = TypeVar("T")
+Path: TypeAlias = str | PathLike[str]
+#: Labels, and a matrix with a column for each.
+Answer: TypeAlias = tuple[list[str], Floats]
+#: Figures, and their HTML page if it was asked for.
+Findings: TypeAlias = tuple[dict[str, Any], str | None]
+#: Each row's fold or else 0, and its labels, scores and probabilities.
+HeldOut: TypeAlias = tuple[list[int], Answer, Answer, Answer | None]
+
+
+def reported(findings: Findings, path: Path | None) -> dict[str, Any]:
+    """The figures, once their page is written."""
+    figures, page = findings
+    if path is not None and page is not None:
+        pathlib.Path(path).write_text(page, "utf-8")
+    return figures
 
 
 class NativeClassifier(ClassifierMixin, BaseEstimator):
@@ -28,12 +44,12 @@ class NativeClassifier(ClassifierMixin, BaseEstimator):
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: Path) -> None:
         """Write the model as a file that the command line reads too."""
         self._fitted().save(path)
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Self:
+    def load(cls, path: Path) -> Self:
         """Read a model that `save` or the command line wrote.
 
         The estimator is fitted, and its parameters are the defaults. Its classes are integers if
@@ -59,6 +75,17 @@ class NativeClassifier(ClassifierMixin, BaseEstimator):
                 "the labels from 0 yourself"
             )
         return super().__sklearn_clone__()
+
+    def _cross_validate(
+        self,
+        X: Any,
+        y: ArrayLike,
+        inputs: dict[str, Any],
+        folding: tuple[int, int],
+        with_page: bool,
+    ) -> tuple[Findings, HeldOut, Classes]:
+        """Run the folds and repeats of `folding`, and leave the estimator as it is."""
+        raise NotImplementedError
 
     def _names_labels(self) -> bool:
         """Whether a parameter refers to labels, and so depends on how they are written."""

@@ -13,6 +13,7 @@ import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import NDArray
 
+_MAKERS_OF_FOLDS = "sklearn.model_selection.", "sklearn.calibration"
 _RENUMBERING_ENSEMBLES = tuple(
     f"sklearn.ensemble._{module}" for module in ("bagging", "stacking", "voting")
 )
@@ -28,7 +29,7 @@ def _is_in(frame: FrameType, *modules: str) -> bool:
 
 
 def is_in_model_selection() -> bool:
-    return any(_frames("sklearn.model_selection."))
+    return any(_frames(*_MAKERS_OF_FOLDS))
 
 
 def skips_pipeline_steps(argument: str) -> bool:
@@ -45,7 +46,7 @@ def skips_pipeline_steps(argument: str) -> bool:
 def fold_rows(count: int) -> NDArray[np.intp]:
     """Which of `count` rows the enclosing folds have kept for training."""
     rows = np.arange(count)
-    for frame in reversed(list(_frames("sklearn.model_selection.", "sklearn.calibration"))):
+    for frame in reversed(list(_frames(*_MAKERS_OF_FOLDS))):
         if frame.f_code.co_name.startswith("_fit") and "train" in frame.f_locals:
             rows = rows[frame.f_locals["train"]]
     return rows

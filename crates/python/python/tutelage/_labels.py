@@ -33,6 +33,21 @@ class Encoded(NamedTuple):
             return self
         return self._replace(names=_names(originals[self.classes]))
 
+    def including(self, labels: Sequence[Any]) -> Self:
+        """The same rows' labels, with a class for each of `labels` too."""
+        known = set(map(label_key, self.names))
+        new = [label for label in labels if label_key(self.name_of(label)) not in known]
+        if not new:
+            return self
+        if isinstance(self.members, Matrix):
+            raise ValueError(f"the label matrix has no column for {new[0]!r}")
+        merged = encode([*self.classes.tolist(), *new])
+        return self._replace(
+            classes=merged.classes,
+            names=merged.names,
+            members=np.asarray(merged.members)[self.members],
+        )
+
     def name_of(self, label: object) -> str:
         """The text under which the native module knows a label that a parameter names."""
         is_column = self.are_positions and label in self.classes.tolist()
@@ -108,6 +123,14 @@ class Classes:
         arranged = np.full((len(columns), len(self.values)), absent)
         arranged[:, places] = columns
         return arranged
+
+    def scores(self, names: list[str], scores: Floats) -> Floats:
+        """A score for each class or, of two, one score that is above 0 for the second."""
+        if self.is_matrix:
+            return self.arrange(names, scores, absent=-np.inf)
+        # The one label without a score wins where no score is above 0.
+        arranged = self.arrange(names, scores)
+        return arranged[:, 1] - arranged[:, 0] if len(self.values) == 2 else arranged
 
     def decode(self, names: list[str], indicators: Floats) -> NDArray[Any]:
         """The predicted labels, in the form that the training labels had."""

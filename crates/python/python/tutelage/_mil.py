@@ -11,11 +11,13 @@ from sklearn.utils.metaestimators import available_if
 
 from . import _native
 from ._bags import Samples
-from ._base import NativeClassifier
+from ._base import Findings, HeldOut, NativeClassifier, Path, reported
+from ._corrections import Corrections
 from ._inputs import Floats, MatrixLike, as_text, as_vector, count_threads
 from ._labels import Classes, Encoded, encode, from_names
 from ._native import Question, label_key
 from ._training import Arguments, ClassWeight, Target, TrainingSet, Validation
+from ._views import Layout
 
 Kernel: TypeAlias = Literal["linear", "rbf", "poly", "chi2", "precomputed"]
 
@@ -58,25 +60,39 @@ class MilClassifier(NativeClassifier):
     ----------
     classes_ : the labels that it can predict.
     report_ : how training went, as `tutelage train --json` tells it.
-    audit_ : with `audit`, each training row's verdict, the most suspect first.
+    audit_ : with `audit`, each training row's verdict and suggested label, the most suspect first.
     """
 
     __metadata_request__fit: ClassVar = dict.fromkeys(
-        ["privileged", "target", "bags", "groups", "validation", "X_val", "y_val", "bags_val"], True
+        [
+            "privileged",
+            "evidence",
+            "corrections",
+            "target",
+            "bags",
+            "groups",
+            "validation",
+            "X_val",
+            "y_val",
+            "bags_val",
+        ],
+        True,
     )
     __metadata_request__score: ClassVar = {"bags": True}
     __metadata_request__predict: ClassVar = {"bags": True}
     __metadata_request__predict_proba: ClassVar = {"bags": True}
     __metadata_request__decision_function: ClassVar = {"bags": True}
 
-    # A model from a file, or a pickle of an earlier version, has these values.
+    # A pickle of an earlier version has these values.
     _was_fitted_on_bags = False
     _originals: NDArray[Any] | None = None
 
     def __init__(
         self,
         *,
-        method: Literal["auto", "svm", "smil", "mi-svm", "mil-cpb", "teacher", "ridge"]
+        method: Literal[
+            "auto", "svm", "smil", "mi-svm", "mil-cpb", "teacher", "ridge", "bag-statistics"
+        ]
         | None = None,
         preset: Literal["paper"] | None = None,
         positive: object = None,
@@ -140,6 +156,8 @@ class MilClassifier(NativeClassifier):
         sample_weight: ArrayLike | None = None,
         *,
         privileged: MatrixLike | None = None,
+        evidence: MatrixLike | None = None,
+        corrections: Corrections | None = None,
         target: MatrixLike | Target | None = None,
         bags: ArrayLike | None = None,
         groups: ArrayLike | None = None,
@@ -154,6 +172,8 @@ class MilClassifier(NativeClassifier):
         ----------
         sample_weight : how much each row counts.
         privileged : a view that exists only at training: numbers, or a string for each row.
+        evidence : outside scores of each row against the labels, such as a zero-shot model's.
+        corrections : the true label of some rows, by position, or a file of them. None drops a row.
         target : unlabelled rows from where the classifier will be used.
         bags : each row's bag, where whole bags were labelled and `X` is one matrix.
         groups : the rows or bags that stay in one fold of the search, such as one recording's.
@@ -165,6 +185,8 @@ class MilClassifier(NativeClassifier):
             y,
             sample_weight,
             privileged,
+            evidence,
+            corrections,
             target,
             bags,
             groups,
@@ -173,12 +195,13 @@ class MilClassifier(NativeClassifier):
             y_val,
             bags_val,
         )
-        originals = self._original_labels(are_needed=validation is not None or y_val is not None)
+        with_labels = evidence, corrections, validation, y_val
+        originals = self._original_labels(are_needed=any(it is not None for it in with_labels))
         data, settings = self._job(arguments, originals)
         model, findings = self._call(partial(_native.train, data, settings), X)
         self.report_, self.audit_ = findings
         self._adopt(model, _classes(model, data.labels))
-        self._was_fitted_on_bags, self._originals = data.bags is not None, originals
+        self._originals = originals
         return self
 
     def predict(self, X: MatrixLike, bags: ArrayLike | None = None) -> NDArray[Any]:
@@ -188,12 +211,8 @@ class MilClassifier(NativeClassifier):
 
     def decision_function(self, X: MatrixLike, bags: ArrayLike | None = None) -> Floats:
         """A score for each class; of two classes, one score that is above 0 for the second."""
-        names, scores = self._ask(Question.SCORES, X, bags)
-        if self._classes.is_matrix:
-            return self._classes.arrange(names, scores, absent=-np.inf)
-        # The one label without a score wins where no score is above 0.
-        scores = self._classes.arrange(names, scores)
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+        answer = self._ask(Question.SCORES, X, bags)
+        return self._classes.scores(*answer)
 
     def _is_calibrated(self) -> bool:
         if hasattr(self, "_model"):
@@ -220,15 +239,41 @@ class MilClassifier(NativeClassifier):
         that was not learned.
         """
         model, samples = self._fitted(), self._samples(X, bags, stacklevel=3)
-        truth = encode(samples.for_rows("labels", y)).standing_for(self._originals)
-        job = partial(
-            _native.hits, model, samples.rows, self._classes.as_truth(truth), samples.bags()
-        )
+        job = partial(_native.hits, model, samples.rows, self._truth(samples, y), samples.bags())
         hits = self._call(job, X, self.n_features_in_)
         if sample_weight is None:
             return float(hits.mean())
         weights = as_vector("sample_weight", samples.for_rows("weights", sample_weight))
         return float(np.average(hits, weights=samples.bag_means(weights)))
+
+    def evaluate(
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        *,
+        bags: ArrayLike | None = None,
+        report: Path | None = None,
+    ) -> dict[str, Any]:
+        """What `tutelage evaluate --json` prints. `report` names an HTML page to write."""
+        model, samples = self._fitted(), self._samples(X, bags, stacklevel=3)
+        test = samples.rows, self._truth(samples, y), samples.bags()
+        job = partial(_native.evaluate, model, *test, report is not None)
+        return reported(self._call(job, X, self.n_features_in_), report)
+
+    def key_rows(self, X: MatrixLike, bags: ArrayLike | None = None) -> NDArray[np.intp]:
+        """For each bag, the row that gives the strongest evidence of its best-scoring class.
+
+        That is a position within the bag if `X` is a list of bags, and otherwise a position in `X`.
+        """
+        model, samples = self._fitted(), Samples.of(X, bags, self._layout.names)
+        ids = samples.bags()
+        if ids is None or samples.bag_of_row is None:
+            raise ValueError("key rows are those of bags; pass X as a list of bags, or pass bags")
+        job = partial(_native.key_rows, model, samples.rows, ids)
+        rows = np.array(self._call(job, X, self.n_features_in_), np.intp)
+        if samples.is_listed:
+            rows -= np.searchsorted(samples.bag_of_row, samples.ids)
+        return rows
 
     def _job(
         self, arguments: Arguments, originals: NDArray[Any] | None = None
@@ -240,6 +285,28 @@ class MilClassifier(NativeClassifier):
             if settings[role] is not None:
                 settings[role] = data.labels.name_of(settings[role])
         return data, settings
+
+    def _cross_validate(
+        self,
+        X: Any,
+        y: ArrayLike,
+        inputs: dict[str, Any],
+        folding: tuple[int, int],
+        with_page: bool,
+    ) -> tuple[Findings, HeldOut, Classes]:
+        data, settings = self._job(Arguments(X, y, **inputs))
+        job = partial(_native.cross_validate, data, settings, folding, with_page)
+        findings, held_out = self._call(job, X)
+        names = {name for answer in held_out[1:] if answer for name in answer[0]}
+        return findings, held_out, _as_given(sorted(names), data.labels)
+
+    def _adopt(self, model: _native.Model, classes: Classes, layout: Layout | None = None) -> None:
+        super()._adopt(model, classes, layout)
+        self._was_fitted_on_bags = model.classifier_summary()["trained_on_bags"]
+
+    def _truth(self, samples: Samples, y: ArrayLike) -> Encoded:
+        labels = encode(samples.for_rows("labels", y))
+        return self._classes.as_truth(labels.standing_for(self._originals))
 
     def _ask(
         self, question: Question, X: MatrixLike, bags: ArrayLike | None
@@ -281,6 +348,11 @@ def _classes(model: _native.Model, labels: Encoded | None) -> Classes:
     names = [*rest, *summary["classes"]]
     if labels is None:
         return Classes(from_names(names), is_matrix=summary["several_labels"])
+    return _as_given(names, labels)
+
+
+def _as_given(names: list[str], labels: Encoded) -> Classes:
+    """The classes with these `names`, in the type and the order that `labels` had them in."""
     keys, given = list(map(label_key, names)), list(map(label_key, labels.names))
     if not set(keys) <= set(given):
         # "other" is among them, so all are text.
@@ -294,13 +366,16 @@ def _classes(model: _native.Model, labels: Encoded | None) -> Classes:
     return Classes(labels.classes[learned], [labels.names[at] for at in learned])
 
 
-def compare(X: MatrixLike, y: ArrayLike, **options: Any) -> dict[str, Any]:
+def compare(
+    X: MatrixLike, y: ArrayLike, *, report: Path | None = None, **options: Any
+) -> dict[str, Any]:
     """Test whether each method, the privileged view and the target rows beat a plain SVM.
 
     It takes the arguments of `MilClassifier.fit` and the parameters of `MilClassifier`, and
-    returns what `tutelage compare --json` prints.
+    returns what `tutelage compare --json` prints. `report` names an HTML page to write.
     """
     inputs = {name: options.pop(name) for name in Arguments._fields if name in options}
     estimator = MilClassifier(**options)
     data, settings = estimator._job(Arguments(X, y, **inputs))
-    return _native.compare(data, settings, count_threads(estimator.n_jobs))
+    threads = count_threads(estimator.n_jobs)
+    return reported(_native.compare(data, settings, report is not None, threads), report)

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
+from ._base import Findings, HeldOut
 from ._inputs import Matrix
 from ._labels import Encoded
 from ._training import TrainingSet
@@ -34,10 +35,29 @@ class Model:
 
 def load(path: _Path) -> Model: ...
 def label_key(text: str) -> str: ...
+def read_corrections(file: _Path, labels: Encoded) -> list[tuple[int, list[str]]]: ...
 def train(
     data: TrainingSet, settings: Mapping[str, object], threads: int
 ) -> tuple[Model, tuple[dict[str, Any], list[dict[str, Any]] | None]]: ...
-def compare(data: TrainingSet, settings: Mapping[str, object], threads: int) -> dict[str, Any]: ...
+def compare(
+    data: TrainingSet, settings: Mapping[str, object], with_page: bool, threads: int
+) -> Findings: ...
+def cross_validate(
+    data: TrainingSet,
+    settings: Mapping[str, object],
+    folding: tuple[int, int],
+    with_page: bool,
+    threads: int,
+) -> tuple[Findings, HeldOut]: ...
+def evaluate(
+    model: Model,
+    rows: Matrix,
+    truth: Encoded,
+    bags: list[str] | None,
+    with_page: bool,
+    threads: int,
+) -> Findings: ...
+def key_rows(model: Model, rows: Matrix, bags: list[str], threads: int) -> list[int]: ...
 def predict(
     model: Model, rows: Matrix, bags: list[str] | None, question: Question, threads: int
 ) -> _Answer: ...

@@ -8,6 +8,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from . import _callers
 from ._bags import Samples, as_ids
+from ._corrections import Corrections, as_decisions
 from ._inputs import (
     Floats,
     Matrix,
@@ -38,6 +39,8 @@ class TrainingSet(NamedTuple):
     labels: Encoded
     privileged: Matrix | None
     captions: list[str] | None
+    evidence: Matrix | None
+    corrections: list[tuple[int, list[str]]]
     target: Matrix | None
     bags: list[str] | None
     groups: list[str] | None
@@ -53,6 +56,8 @@ class Arguments(NamedTuple):
     y: ArrayLike
     sample_weight: ArrayLike | None = None
     privileged: MatrixLike | None = None
+    evidence: MatrixLike | None = None
+    corrections: Corrections | None = None
     target: MatrixLike | Target | None = None
     bags: ArrayLike | None = None
     groups: ArrayLike | None = None
@@ -68,11 +73,15 @@ class Arguments(NamedTuple):
         columns = samples.rows.names
         y = samples.for_rows("labels", self.y)
         labels = encode(y).standing_for(originals)
+        scores = samples.joined("the evidence", self.evidence)
+        evidence = None if scores is None else _evidence(scores, labels)
+        decisions = self._decisions(labels)
+        labels = labels.including([label for _, own in decisions for label in own])
 
         weights = samples.for_rows("weights", self.sample_weight)
         weights = None if weights is None else as_vector("sample_weight", weights)
         class_weight = settings["class_weight"]
-        is_balanced = class_weight == "balanced" and weights is None
+        is_balanced = class_weight == "balanced"
         if class_weight is not None and not is_balanced:
             factors = compute_sample_weight(class_weight, y if originals is None else originals[y])
             weights = factors * (1.0 if weights is None else weights)
@@ -91,6 +100,8 @@ class Arguments(NamedTuple):
             labels=labels,
             privileged=None if privileged is None or captions else as_matrix(privileged),
             captions=captions,
+            evidence=evidence,
+            corrections=[(row, list(map(labels.name_of, own))) for row, own in decisions],
             target=None if target is None else Samples.of(target, columns=columns).rows,
             bags=samples.bags(),
             groups=None if groups is None else as_ids("groups", groups),
@@ -112,6 +123,16 @@ class Arguments(NamedTuple):
                     f'give the pipeline transform_input=["{transformable}"], and call '
                     "sklearn.set_config(enable_metadata_routing=True)"
                 )
+
+    def _decisions(self, labels: Encoded) -> list[tuple[int, list[Any]]]:
+        if self.corrections is None:
+            return []
+        if _callers.is_in_model_selection():
+            raise ValueError(
+                "scikit-learn's folds renumber the rows that corrections name; use "
+                "tutelage.cross_validate, or apply the corrections to y"
+            )
+        return as_decisions(self.corrections, labels)
 
     def _whole_target(self) -> MatrixLike | None:
         """The target rows. Refuses those that a cross-validation has cut, or could have."""
@@ -140,6 +161,19 @@ class Arguments(NamedTuple):
             return None
         samples = Samples.of(X, bags, columns)
         return samples.rows, encode(samples.for_rows("validation labels", y)), samples.bags()
+
+
+def _evidence(scores: MatrixLike, labels: Encoded) -> Matrix:
+    """Outside scores, with the label of each column."""
+    values, titles = as_numbers(scores), list(getattr(scores, "columns", ()))
+    if titles and titles != list(range(len(titles))):
+        return Matrix(as_matrix(values).values, list(map(labels.name_of, titles)))
+    if values.shape[1] != len(labels.names):
+        raise ValueError(
+            f"the evidence needs a column for each of the {len(labels.names)} labels in sorted "
+            "order, or must be a data frame whose columns are labels"
+        )
+    return Matrix(as_matrix(values).values, labels.names)
 
 
 def _own_columns(kernel: Any) -> Any:
