@@ -22,8 +22,10 @@ mod chart;
 mod comparison;
 mod evaluation;
 mod page;
+mod review;
 
 pub use chart::{Chart, Series};
 pub use comparison::comparison_page;
 pub use evaluation::evaluation_page;
 pub use page::Provenance;
+pub use review::{Files, Review, review_page};

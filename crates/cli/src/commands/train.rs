@@ -10,19 +10,21 @@ use tutelage_pipeline::{
     AuditRow, AuditSummary, Model, Options, Report, SavedModel, SearchReport, Spelling, Trained,
     train,
 };
+use tutelage_report::{Review, review_page};
 
 use super::settings::Settings;
 use super::training_data::{DataArguments, Loaded};
 use crate::console::Console;
 use crate::layout::{as_options, counted, percent, rounded, write_table};
 use crate::outputs::check_outputs;
+use crate::provenance::provenance;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Train {
     /// Where to save the model
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
-    /// Also write, as CSV, how likely each row's label is to be wrong
+    /// Also write how likely each label is to be wrong: as CSV, or as a .html page to review them on
     #[arg(long, value_name = "FILE")]
     audit: Option<PathBuf>,
     #[command(flatten)]
@@ -37,20 +39,32 @@ impl Train {
         check_outputs([&self.model].into_iter().chain(&self.audit), self.data.files())?;
         let options = Options { audit: self.audit.is_some(), ..self.settings.into_options(seed) };
         let Loaded { data, ids, columns } = self.data.load(console)?;
-        let Trained { classifier, report, audit } =
-            console.watch(|monitor| train(&data, &options, monitor))?;
+        let trained = console.watch(|monitor| train(&data, &options, monitor))?;
+        let keys = self.data.id.id.as_deref().zip(ids.as_deref());
+        let review =
+            Review::new(&trained, &data).filter(|_| self.audit.as_deref().is_some_and(is_page));
+        let page = review
+            .map(|review| review_page(&Review { keys, ..review }, &provenance(self.data.files())));
+        let Trained { classifier, report, audit } = trained;
 
         let mut saved = SavedModel::from(Model::Classifier(classifier.into()));
         saved.first_indices.record(SavedModel::FEATURES, &columns);
         saved.save(&self.model)?;
         // After the model, since a reader that leaves this pipe ends the program.
         if let Some((path, rows)) = self.audit.as_ref().zip(audit) {
-            write_audit(path, &rows, self.data.id.id.as_deref().zip(ids.as_deref()))?;
+            match page {
+                Some(page) => write_atomically(path, |out| out.write_all(page.as_bytes()))?,
+                None => write_audit(path, &rows, keys)?,
+            }
         }
         console.account(&report, |out| write_report(out, &report, start.elapsed(), &self.model))?;
         console.warn(&Vec::from_iter(report.notes.iter().map(|note| note.worded(Spelling::Flag))));
         Ok(())
     }
+}
+
+fn is_page(path: &Path) -> bool {
+    path.extension().is_some_and(|end| ["html", "htm"].iter().any(|e| end.eq_ignore_ascii_case(e)))
 }
 
 /// `ids` are the id column's name and values.

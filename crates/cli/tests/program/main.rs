@@ -1,9 +1,11 @@
 //! The real binary, run as a user runs it.
 
 mod bags;
+mod browser;
 mod dictionaries;
 mod errors;
 mod reports;
+mod review;
 #[cfg(target_os = "linux")]
 mod safety;
 mod saved_models;
