@@ -11,6 +11,7 @@ mod provenance;
 #[cfg(unix)]
 mod signals;
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 use std::thread;
@@ -66,7 +67,23 @@ fn explain_arrays(command: clap::Command) -> clap::Command {
 }
 
 fn main() -> ExitCode {
-    run(Cli::parse()).map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+    run(Cli::parse_from(arguments()))
+        .map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+}
+
+/// The command line. As `predict` and `evaluate` do, `cross-validate` takes a dictionary's views, but
+/// its settings then differ, so it stands for `dict cross-validate`.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    let is_view = |word: &OsString| word.to_string_lossy().split('=').next() == Some("--view");
+    let is_command = |word: &OsString| word == "cross-validate" || word == "dict";
+    if let Some(at) = arguments.iter().position(is_command)
+        && arguments[at] != "dict"
+        && arguments.iter().any(is_view)
+    {
+        arguments.insert(at, "dict".into());
+    }
+    arguments
 }
 
 fn run(Cli { command, common }: Cli) -> Result<()> {

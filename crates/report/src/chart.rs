@@ -7,8 +7,9 @@ use plotters::coord::Shift;
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 
-/// Okabe and Ito's colours, which stay apart for colour-blind readers.
-pub(crate) const COLOURS: [RGBColor; 7] = [
+/// Okabe and Ito's colours, which stay apart for colour-blind readers, with a darker one for their
+/// yellow.
+pub(crate) const COLOURS: [RGBColor; 8] = [
     RGBColor(0x55, 0x55, 0x55),
     RGBColor(0x00, 0x72, 0xb2),
     RGBColor(0xd5, 0x5e, 0x00),
@@ -16,6 +17,7 @@ pub(crate) const COLOURS: [RGBColor; 7] = [
     RGBColor(0xcc, 0x79, 0xa7),
     RGBColor(0xe6, 0x9f, 0x00),
     RGBColor(0x56, 0xb4, 0xe9),
+    RGBColor(0x88, 0x22, 0x55),
 ];
 /// The units of a pixel. Plotters rounds to whole units, and whole pixels would make curves jagged.
 const PX: u32 = 4;

@@ -83,7 +83,10 @@ fn classes(classes: &[String], leaders: &[&Entry]) -> Markup {
         div.scroll { table.results {
             thead { tr {
                 th { "Class" }
-                @for entry in leaders { th { (swatch(entry.method)) (entry.name) } }
+                @for Entry { method, name, .. } in leaders { th {
+                    span.method { (swatch(*method)) (method) }
+                    small.muted { (name.trim_start_matches(&method.to_string())) }
+                } }
             } }
             tbody { @for (at, class) in classes.iter().enumerate() { tr { th { (class) } (row(at)) } } }
         } }
@@ -175,5 +178,6 @@ fn tone(verdict: Verdict) -> &'static str {
 }
 
 fn points(share: f64) -> String {
-    format!("{:+.1}", 100.0 * share)
+    // Adding zero turns -0 into 0.
+    format!("{:+.1}", (1000.0 * share).round() / 10.0 + 0.0)
 }

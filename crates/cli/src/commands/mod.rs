@@ -28,7 +28,7 @@ pub(crate) enum Command {
     Predict(predict::Predict),
     /// Measure a model on rows with true labels
     Evaluate(evaluate::Evaluate),
-    /// Measure training on held-out folds, with intervals
+    /// Measure training on held-out folds, with intervals; with --view, as `dict cross-validate`
     CrossValidate(Box<cross_validate::CrossValidate>),
     /// Find out whether the methods, the privileged view and the target rows help on your data
     Compare(Box<compare::Compare>),

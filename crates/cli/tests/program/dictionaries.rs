@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::{DICT_TRAIN, Folder, column, lines, query};
+use crate::{DICT_TRAIN, Folder, assert_has, column, lines, query};
 
 /// Each released model, and its views beside `narrow`. Its `.csv` file has that version's
 /// predictions from all of the views, and then from `narrow` alone.
@@ -108,4 +108,25 @@ fn predict_names_the_largest_of_the_sparse_codes() {
     };
     let expected: Vec<_> = codes("--sparse").into_iter().map(strongest).collect();
     assert_eq!(column(&folder.run(&format!("predict {rows} --atoms 1")), 1)[1..], expected);
+}
+
+#[test]
+fn cross_validation_holds_out_whole_groups_and_judges_by_the_tree() {
+    let folder = Folder::new();
+    folder.write("tree.txt", "outdoors > beach party\noutdoors > parade\nindoors > café\n");
+    folder.write("days.txt", lines("", 0..Folder::ROWS, |row| format!("day {}", row / 20)));
+    let command = "cross-validate --view look=clips.csv --labels queries.txt --tree tree.txt \
+        --groups days.txt --atoms 4 --output held.csv --probabilities";
+    let found = folder.json(command);
+    assert_eq!(found, folder.json(&format!("dict {command}")));
+    assert_eq!(
+        (found["count"].as_u64(), found["level_accuracy"][0].as_f64()),
+        (Some(60), Some(1.0))
+    );
+    assert_has(found["notes"][0].as_str().unwrap(), &["only 3 parts"]);
+
+    let held = folder.text("held.csv");
+    let [labels, folds] = [0, 1].map(|position| column(&held, position));
+    assert!((0..Folder::ROWS).all(|row| labels[row + 1] == query(row)));
+    assert_eq!(folds[1..].chunk_by(|a, b| a == b).map(<[_]>::len).collect::<Vec<_>>(), [20; 3]);
 }

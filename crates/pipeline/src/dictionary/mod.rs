@@ -18,6 +18,7 @@
 //! # Ok::<(), tutelage_core::Error>(())
 //! ```
 
+mod cross_validation;
 mod options;
 mod reports;
 mod training;
@@ -29,8 +30,8 @@ use std::num::NonZeroUsize;
 use tutelage_core::{Dense, Error, Labels, Monitor, Result, RowSource};
 use tutelage_dict::Model;
 pub use tutelage_dict::NodeWeights;
-use tutelage_eval::{accuracy_by_level, mistake_distance};
 
+pub use self::cross_validation::cross_validate;
 pub use self::options::{Options, SCALES};
 pub use self::reports::{BranchSummary, Evaluation, Report, Summary, ViewSummary};
 pub use self::training::{Trained, train};
@@ -191,22 +192,7 @@ impl Dictionary {
         let truth = &truth.as_truth_for(self.model.classes())?;
         let predictions = self.predict(views, monitor)?;
         let flat = evaluate(&predictions, truth)?;
-        let Some(tree) = self.model.tree() else {
-            return Ok(Evaluation { flat, level_accuracy: Vec::new(), mistake_distance: None });
-        };
-        let nodes = |labels: &Labels| {
-            let several = || Error::Data("a dictionary needs one true label a row".into());
-            let nodes = tree.locate(labels.classes())?;
-            Ok::<Vec<_>, Error>(
-                labels.single().ok_or_else(several)?.iter().map(|&c| nodes[c]).collect(),
-            )
-        };
-        let pairs: Vec<_> = nodes(&predictions.labels)?.into_iter().zip(nodes(truth)?).collect();
-        Ok(Evaluation {
-            flat,
-            level_accuracy: accuracy_by_level(tree, &pairs),
-            mistake_distance: mistake_distance(tree, &pairs),
-        })
+        Evaluation::new(flat, self.model.tree(), [(&predictions.labels, truth)])
     }
 
     /// What the model is, and which atoms each branch of its tree uses.

@@ -1,8 +1,9 @@
 //! What a dictionary tells its user.
 
 use serde::Serialize;
-use tutelage_core::Result;
+use tutelage_core::{ClassTree, Error, Labels, Result};
 use tutelage_dict::{Branch, Settings};
+use tutelage_eval::{accuracy_by_level, mistake_distance};
 
 use super::{Dictionary, Input};
 
@@ -38,6 +39,33 @@ pub struct Evaluation {
     pub level_accuracy: Vec<f64>,
     /// The mean number of edges from a wrong prediction to the truth, if there is a tree.
     pub mistake_distance: Option<f64>,
+}
+
+impl Evaluation {
+    /// Adds the figures of the tree, if there is one, from `(predicted, true)` labels.
+    pub(super) fn new<'a>(
+        flat: crate::Evaluation,
+        tree: Option<&ClassTree>,
+        parts: impl IntoIterator<Item = (&'a Labels, &'a Labels)>,
+    ) -> Result<Self> {
+        let Some(tree) = tree else {
+            return Ok(Self { flat, level_accuracy: Vec::new(), mistake_distance: None });
+        };
+        let nodes = |labels: &Labels| -> Result<Vec<_>> {
+            let several = || Error::Data("a dictionary needs one true label a row".into());
+            let nodes = tree.locate(labels.classes())?;
+            Ok(labels.single().ok_or_else(several)?.iter().map(|&class| nodes[class]).collect())
+        };
+        let mut pairs = Vec::new();
+        for (predicted, truth) in parts {
+            pairs.extend(nodes(predicted)?.into_iter().zip(nodes(truth)?));
+        }
+        Ok(Self {
+            flat,
+            level_accuracy: accuracy_by_level(tree, &pairs),
+            mistake_distance: mistake_distance(tree, &pairs),
+        })
+    }
 }
 
 /// What a model is.

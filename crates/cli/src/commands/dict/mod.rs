@@ -1,5 +1,6 @@
 //! `tutelage dict`, and the dictionary's side of the other commands.
 
+mod cross_validate;
 mod encode;
 pub(crate) mod text;
 mod train;
@@ -19,6 +20,8 @@ use crate::failure::misuse;
 pub(crate) enum Dict {
     /// Learn a dictionary for each view, and a classifier
     Train(Box<train::Train>),
+    /// Measure training on held-out folds, with intervals
+    CrossValidate(Box<cross_validate::CrossValidate>),
     /// Teach a model more samples, and replace it
     Update(update::Update),
     /// Write the samples' codes, with the views side by side
@@ -29,6 +32,7 @@ impl Dict {
     pub(crate) fn run(self, console: &Console, seed: u64) -> Result<()> {
         match self {
             Self::Train(command) => command.run(console, seed),
+            Self::CrossValidate(command) => command.run(console, seed),
             Self::Update(command) => command.run(console),
             Self::Encode(command) => command.run(console),
         }

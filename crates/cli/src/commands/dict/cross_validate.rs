@@ -1,0 +1,46 @@
+//! `tutelage dict cross-validate`.
+
+use anyhow::Result;
+use tutelage_io::{ArrayPath, Role};
+use tutelage_pipeline::dictionary::cross_validate;
+
+use super::train::{Data, Settings};
+use crate::arguments::MemoryArgument;
+use crate::commands::cross_validate::FoldArguments;
+use crate::commands::figures::Figures;
+use crate::console::Console;
+use crate::inputs::finish;
+
+#[derive(Debug, clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub(crate) struct CrossValidate {
+    #[command(flatten)]
+    data: Data,
+    /// Each row's group, such as its recording or uploader; no fold parts a group
+    #[arg(long, value_name = "ARRAY")]
+    groups: Option<ArrayPath>,
+    #[command(flatten)]
+    folds: FoldArguments,
+    #[command(flatten)]
+    memory: MemoryArgument,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+impl CrossValidate {
+    pub(super) fn run(self, console: &Console, seed: u64) -> Result<()> {
+        let inputs = || self.data.files().chain(self.groups.iter().map(ArrayPath::file));
+        let folding = self.folds.checked(inputs())?;
+        let mut reader = self.data.reader().role(Role::Groups, &self.groups);
+        let (files, labels, tree) = self.data.read(&mut reader)?;
+        let groups = self.groups.as_ref().map(|path| reader.groups(path)).transpose()?;
+        let keys = self.data.id.id.clone().zip(finish(reader, console)?);
+
+        let (views, options) = (files.views(), self.settings.options(self.memory.bound(), seed));
+        let (tree, groups) = (tree.as_ref(), groups.as_ref());
+        let found = console.watch(|monitor| {
+            cross_validate(&views, &labels, tree, groups, &options, folding, monitor)
+        })?;
+        self.folds.show(&found, Figures::of_dictionary(&found.evaluation), keys, inputs(), console)
+    }
+}
