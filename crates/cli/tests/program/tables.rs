@@ -125,3 +125,19 @@ fn labels_stay_text_in_spreadsheets_pages_and_terminals() {
     let page = folder.text("page.html");
     assert!(page.contains("&lt;b&gt;") && !page.contains("<b>\x1b"));
 }
+
+#[test]
+fn true_labels_may_be_spelled_otherwise_but_must_share_one_with_the_model() {
+    let folder = Folder::new();
+    let label = |spellings: [&str; 2]| {
+        folder.write("queries.txt", lines("", 0..60, |row| spellings[usize::from(row % 3 == 0)]));
+    };
+    let evaluate = "evaluate --model clips.model --features clips.csv --labels queries.txt";
+    label(["False", "True"]);
+    folder.run(TRAIN);
+    let accuracy = folder.json(evaluate)["accuracy"].as_f64().unwrap();
+    label(["0", "TRUE"]);
+    assert!(accuracy > 0.9 && folder.json(evaluate)["accuracy"] == accuracy);
+    label(["no", "yes"]);
+    folder.assert_refused(evaluate, &["\"no\"", "\"True\""]);
+}

@@ -47,17 +47,14 @@ pub(crate) struct Predict {
 
 impl Predict {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
-        let concerns_labels = self.key_rows || self.min_probability.is_some();
-        if concerns_labels && self.output.as_deref().is_some_and(is_npy) {
-            return Err(misuse(
-                ".npy holds only scores; for --key-rows and --min-probability, write CSV",
-            ));
-        }
         check_outputs(&self.output, self.scoring.files())?;
-        let has_text = self.top.is_some() || self.paths || self.atoms.is_some();
-        if has_text && self.output.as_deref().is_some_and(is_npy) {
+        let has_text = self.top.or(self.atoms).is_some() || self.paths || self.key_rows;
+        if (has_text || self.min_probability.is_some())
+            && self.output.as_deref().is_some_and(is_npy)
+        {
             return Err(misuse(
-                "--top, --paths and --atoms give text, which .npy cannot hold; write CSV",
+                ".npy holds only the scores; for --top, --paths, --atoms, --key-rows or \
+                 --min-probability, write CSV",
             ));
         }
         let mut answers = self.answers(console)?;
@@ -108,6 +105,7 @@ impl Predict {
             Job::Dictionary { dictionary, files } => {
                 predictions =
                     console.watch(|monitor| dictionary.predict(&files.views(), monitor))?;
+                let likeliest = predictions.labels.clone();
                 if let Some(least) = self.min_probability {
                     predictions.withhold(&dictionary.probabilities(&predictions), least)?;
                 }
@@ -119,7 +117,7 @@ impl Predict {
                     details.push(Detail::new("path", (0..labels.rows()).map(path)));
                 }
                 if let Some(count) = self.atoms {
-                    let (views, labels) = (files.views(), &predictions.labels);
+                    let (views, labels) = (files.views(), &likeliest);
                     let atoms = console
                         .watch(|monitor| dictionary.explain(&views, labels, count, monitor))?;
                     details.push(Detail::new("atoms", atoms.iter().map(|names| names.join(" "))));
