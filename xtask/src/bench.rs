@@ -16,8 +16,8 @@ use xshell::Shell;
 use crate::python::Environment;
 use crate::{build_program, root};
 
-const CASES: [&str; 8] =
-    ["default", "privileged", "rbf", "linear", "rank", "dictionary", "readers", "python"];
+const CASES: [&str; 9] =
+    ["default", "privileged", "rbf", "linear", "rank", "dictionary", "readers", "media", "python"];
 const PAGE: &str = "docs/performance.md";
 const START: &str = "<!-- cargo xtask bench writes from here -->\n";
 const END: &str = "<!-- to here -->";
@@ -53,6 +53,9 @@ impl Bench {
         build_program(sh)?;
         let environment = Environment::new(sh)?;
         environment.install(&root().join("benches/peers/requirements.txt"))?;
+        if cases.contains(&"media") {
+            environment.install(&root().join("benches/peers/requirements-media.txt"))?;
+        }
         if cases.contains(&"python") {
             environment.install_package()?;
         }

@@ -1,5 +1,6 @@
 //! What the program prints: results on standard output, progress and warnings on standard error.
 
+use std::cell::RefCell;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::time::Duration;
 
@@ -7,6 +8,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use tutelage_core::{Monitor, Progress};
+use tutelage_pipeline::media::Skipped;
 
 use crate::layout::printable;
 
@@ -14,11 +16,21 @@ use crate::layout::printable;
 pub(crate) struct Console {
     quiet: bool,
     json: bool,
+    /// The media files that gave no row, once any media have been read.
+    skipped: RefCell<Option<Vec<Skipped>>>,
+}
+
+/// A command's JSON, with the files that it skipped.
+#[derive(Serialize)]
+struct WithSkipped<'a, T> {
+    #[serde(flatten)]
+    value: T,
+    skipped: &'a [Skipped],
 }
 
 impl Console {
     pub(crate) fn new(quiet: bool, json: bool) -> Self {
-        Self { quiet, json }
+        Self { quiet, json, skipped: RefCell::default() }
     }
 
     /// Runs `job` under a progress bar, if somebody is watching.
@@ -53,6 +65,13 @@ impl Console {
         }
     }
 
+    /// Names files that are left out, at once and again in the command's JSON.
+    pub(crate) fn skip(&self, files: &[Skipped]) {
+        let line = |Skipped { path, reason, .. }: &Skipped| format!("skipped {path}: {reason}");
+        self.warn(&files.iter().map(line).collect::<Vec<_>>());
+        self.skipped.borrow_mut().get_or_insert_default().extend_from_slice(files);
+    }
+
     /// Prints what was asked for: `value` as JSON, or else what `text` writes.
     pub(crate) fn result(
         &self,
@@ -62,7 +81,12 @@ impl Console {
         let print = || {
             let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
             if self.json {
-                serde_json::to_writer(&mut out, value)?;
+                match self.skipped.borrow().as_deref() {
+                    Some(skipped) => {
+                        serde_json::to_writer(&mut out, &WithSkipped { value, skipped })?
+                    }
+                    None => serde_json::to_writer(&mut out, value)?,
+                }
                 writeln!(out)?;
             } else {
                 text(&mut out)?;

@@ -6,6 +6,7 @@ mod console;
 mod failure;
 mod inputs;
 mod layout;
+mod media;
 mod outputs;
 mod provenance;
 #[cfg(unix)]

@@ -30,6 +30,7 @@ mod explain;
 mod fit;
 mod format;
 mod job;
+pub mod media;
 mod memory;
 mod note;
 mod one_sided;

@@ -29,7 +29,8 @@ pub(crate) struct Compare {
 impl Compare {
     pub(crate) fn run(self, console: &Console, seed: u64) -> Result<()> {
         check_outputs(&self.report, self.data.files())?;
-        let (data, options) = (self.data.load(console)?.data, self.settings.into_options(seed));
+        let options = self.settings.into_options(seed);
+        let data = self.data.load(&options, console)?.data;
         let comparison = console.watch(|monitor| compare(&data, &options, monitor))?;
         if let Some(path) = &self.report {
             let page = comparison_page(&comparison, &provenance(self.data.files()));

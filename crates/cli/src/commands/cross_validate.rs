@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
+use tutelage_pipeline::media::Samples;
 use tutelage_pipeline::{
-    CrossValidation, Folding, OutOfFold, Probabilities, Spelling, cross_validate,
+    Bags, CrossValidation, Folding, OutOfFold, Probabilities, Spelling, cross_validate,
 };
 
 use super::figures::{Figures, ReportArgument};
@@ -53,14 +54,25 @@ impl CrossValidate {
         if self.folds.probabilities && options.preset.is_some() {
             return Err(misuse("--probabilities needs calibration, which the preset leaves out"));
         }
-        let Loaded { data, ids, .. } = self.data.load(console)?;
+        let Loaded { data, ids, media, .. } = self.data.load(&options, console)?;
         let found = console.watch(|monitor| cross_validate(&data, &options, folding, monitor))?;
         let (unit, keys) = match &data.bags {
             Some(bags) => ("bag", Some(("bag".into(), bags.ids().to_vec()))),
             None => ("row", self.data.id.id.clone().zip(ids)),
         };
+        let keys =
+            media.map(|samples| ("path".into(), paths_of(&samples, data.bags.as_ref()))).or(keys);
         let figures = Figures::new(&found.evaluation, unit);
         self.folds.show(&found, figures, keys, self.data.files(), console)
+    }
+}
+
+/// The path of each row, or of each bag.
+fn paths_of(samples: &Samples, bags: Option<&Bags>) -> Vec<String> {
+    let paths = samples.paths();
+    match bags {
+        Some(bags) => bags.members().iter().map(|rows| paths[rows[0]].clone()).collect(),
+        None => paths,
     }
 }
 

@@ -9,6 +9,7 @@ use super::figures::{Figures, ReportArgument};
 use super::scoring::{Job, Scoring};
 use crate::console::Console;
 use crate::inputs::finish;
+use crate::media::{Labelling, labels};
 use crate::outputs::check_outputs;
 
 #[derive(Debug, clap::Args)]
@@ -16,8 +17,8 @@ pub(crate) struct Evaluate {
     #[command(flatten)]
     scoring: Scoring,
     /// Each row's true label
-    #[arg(long, value_name = "ARRAY")]
-    labels: ArrayPath,
+    #[arg(long, value_name = "ARRAY", required_unless_present = "media", conflicts_with = "media")]
+    labels: Option<ArrayPath>,
     #[command(flatten)]
     report: ReportArgument,
 }
@@ -25,8 +26,9 @@ pub(crate) struct Evaluate {
 impl Evaluate {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
         check_outputs(&self.report.page, self.files())?;
-        let mut reader = self.scoring.reader().role(Role::Labels, [&self.labels]);
-        let (job, truth) = (self.scoring.load(&mut reader)?, reader.labels(&self.labels)?);
+        let mut reader = self.scoring.reader().role(Role::Labels, &self.labels);
+        let (job, media) = self.scoring.load(&mut reader, Labelling::Needed, console)?;
+        let truth = labels(self.labels.as_ref(), media.as_ref(), &mut reader)?;
         finish(reader, console)?;
         match job {
             Job::Classifier { classifier, rows, bags } => {
@@ -44,6 +46,6 @@ impl Evaluate {
     }
 
     fn files(&self) -> impl Iterator<Item = &Path> {
-        self.scoring.files().chain([self.labels.file()])
+        self.scoring.files().chain(self.labels.as_ref().map(ArrayPath::file))
     }
 }

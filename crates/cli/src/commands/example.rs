@@ -7,6 +7,7 @@ use anyhow::Result;
 use tutelage_core::Features;
 use tutelage_io::{write_atomically, write_matrix};
 use tutelage_pipeline::example::{Venues, WebSearch};
+use tutelage_pipeline::media::{EXAMPLE_FOLDERS, write_example};
 
 use crate::console::Console;
 use crate::failure::misuse;
@@ -29,6 +30,9 @@ pub(crate) struct Example {
     /// The folder to write to. No file in it is replaced
     #[arg(value_name = "DIR")]
     folder: PathBuf,
+    /// Write pictures, captions and tiny encoders instead, to try --media without a download
+    #[arg(long)]
+    media: bool,
 }
 
 enum Content {
@@ -80,7 +84,30 @@ fn files(seed: u64) -> Vec<(String, &'static str, Content)> {
 }
 
 impl Example {
+    fn write_media(&self, console: &Console, seed: u64) -> Result<()> {
+        let paths = EXAMPLE_FOLDERS.map(|(name, _)| self.folder.join(name));
+        if let Some(path) = paths.iter().find(|path| path.exists()) {
+            return Err(misuse(format!("{} exists already; name a new folder", path.display())));
+        }
+        write_example(&self.folder, seed).map_err(tutelage_core::Error::from)?;
+        let files = paths.map(|path| path.display().to_string());
+        console.account(
+            &serde_json::json!({ "synthetic": true, "seed": seed, "files": files }),
+            |out| {
+                writeln!(out, "Wrote synthetic media to {}", self.folder.display())?;
+                write_table(
+                    out,
+                    b"ll",
+                    EXAMPLE_FOLDERS.map(|(name, holds)| [name, holds].map(String::from)),
+                )
+            },
+        )
+    }
+
     pub(crate) fn run(self, console: &Console, seed: u64) -> Result<()> {
+        if self.media {
+            return self.write_media(console, seed);
+        }
         let (folder, files) = (&self.folder, files(seed));
         if let Some((name, ..)) = files.iter().find(|(name, ..)| folder.join(name).exists()) {
             return Err(misuse(format!(

@@ -3,7 +3,9 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
+use serde::Serialize;
 use tutelage_io::{ArrayPath, Description, describe, is_model};
+use tutelage_pipeline::media::Recipe;
 use tutelage_pipeline::{Model, SavedModel, Summary, available_memory};
 
 use super::dict::text::write_summary;
@@ -17,17 +19,48 @@ pub(crate) struct Inspect {
     path: ArrayPath,
 }
 
+/// Prints a model's summary, and how its features were made if it was trained on media.
+fn show_model(
+    summary: &impl Serialize,
+    media: Option<&Recipe>,
+    console: &Console,
+    text: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    #[derive(Serialize)]
+    struct Whole<'a, T> {
+        #[serde(flatten)]
+        summary: T,
+        media: Option<&'a Recipe>,
+    }
+    console.result(&Whole { summary, media }, |out| {
+        text(out)?;
+        let Some(Recipe { encoders, frames, segment }) = media else { return Ok(()) };
+        writeln!(out, "\nIts features are made from media")?;
+        let encoders = encoders.iter().map(|(view, encoder)| [view.clone(), encoder.name.clone()]);
+        let segment = segment.map(|seconds| ["segments".into(), format!("{seconds} seconds")]);
+        write_table(
+            out,
+            b"ll",
+            encoders.chain([["frames".into(), frames.to_string()]]).chain(segment),
+        )
+    })
+}
+
 impl Inspect {
     pub(crate) fn run(self, console: &Console) -> Result<()> {
         if is_model(self.path.file()) {
-            return match SavedModel::load(self.path.file())?.model {
+            let SavedModel { model, media, .. } = SavedModel::load(self.path.file())?;
+            let media = media.as_ref();
+            return match model {
                 Model::Classifier(classifier) => {
                     let summary = classifier.summary();
-                    console.result(&summary, |out| self.write_classifier(out, &summary))
+                    show_model(&summary, media, console, |out| self.write_classifier(out, &summary))
                 }
                 Model::Dictionary(dictionary) => {
                     let summary = dictionary.summary()?;
-                    console.result(&summary, |out| write_summary(out, &self.path, &summary))
+                    show_model(&summary, media, console, |out| {
+                        write_summary(out, &self.path, &summary)
+                    })
                 }
             };
         }

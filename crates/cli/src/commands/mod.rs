@@ -5,6 +5,7 @@ mod cross_validate;
 mod dict;
 mod evaluate;
 mod example;
+mod extract;
 mod figures;
 mod inspect;
 mod predict;
@@ -12,6 +13,7 @@ mod scoring;
 mod settings;
 mod train;
 mod training_data;
+mod training_media;
 
 use anyhow::Result;
 use clap::CommandFactory;
@@ -35,6 +37,8 @@ pub(crate) enum Command {
     /// Learn tree-guided dictionaries from several views, in batch or from a stream
     #[command(subcommand)]
     Dict(dict::Dict),
+    /// Write the features of videos, pictures, sounds and their captions
+    Extract(extract::Extract),
     /// Show what a model or a data file holds
     Inspect(inspect::Inspect),
     /// Write synthetic data to try the other commands on
@@ -55,6 +59,7 @@ impl Command {
             Self::CrossValidate(command) => command.run(console, seed),
             Self::Compare(command) => command.run(console, seed),
             Self::Dict(command) => command.run(console, seed),
+            Self::Extract(command) => command.run(console),
             Self::Inspect(command) => command.run(console),
             Self::Example(command) => command.run(console, seed),
             Self::Completions { shell } => {

@@ -6,20 +6,24 @@ use anyhow::Result;
 use tutelage_core::Bags;
 use tutelage_io::{ArrayPath, Reader, Role};
 use tutelage_pipeline::dictionary::Dictionary;
+use tutelage_pipeline::media::Samples;
 use tutelage_pipeline::{Classifier, Model, SavedModel, Table};
 
 use super::dict::views::{ViewArguments, ViewFiles};
 use crate::arguments::IdArgument;
+use crate::console::Console;
 use crate::failure::misuse;
 use crate::inputs::table;
+use crate::media::{Labelling, MediaArguments};
 
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("media", |media| media.conflicts_with_all(["features", "views", "texts", "bags", "id"])))]
 pub(crate) struct Scoring {
     /// A model that `train` or `dict train` saved
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
     /// The rows to score, with the columns that the classifier was trained on
-    #[arg(long, value_name = "ARRAY", required_unless_present_any = ["views", "texts"])]
+    #[arg(long, value_name = "ARRAY", required_unless_present_any = ["views", "texts", "media"])]
     #[arg(conflicts_with_all = ["views", "texts"])]
     features: Option<ArrayPath>,
     #[command(flatten)]
@@ -29,6 +33,8 @@ pub(crate) struct Scoring {
     bags: Option<ArrayPath>,
     #[command(flatten)]
     pub(crate) id: IdArgument,
+    #[command(flatten)]
+    media: MediaArguments,
 }
 
 /// A model, with rows of the kind that it takes.
@@ -37,13 +43,28 @@ pub(crate) enum Job {
     Dictionary { dictionary: Box<Dictionary>, files: ViewFiles },
 }
 
+impl Job {
+    fn on_media(model: Model, samples: &Samples, labelling: Labelling) -> Result<Self> {
+        Ok(match model {
+            Model::Classifier(classifier) => {
+                // A label is of a whole file, while a prediction says what happens in each segment.
+                let bags = samples.bags().filter(|_| labelling == Labelling::Needed);
+                Self::Classifier { classifier, rows: samples.table()?, bags }
+            }
+            Model::Dictionary(dictionary) => {
+                Self::Dictionary { dictionary, files: ViewFiles::of_media(samples) }
+            }
+        })
+    }
+}
+
 impl Scoring {
     fn arrays(&self) -> impl Iterator<Item = &ArrayPath> {
         self.features.iter().chain(&self.bags).chain(self.views.paths())
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
-        self.arrays().map(ArrayPath::file).chain([&*self.model])
+        self.arrays().map(ArrayPath::file).chain(self.media.path()).chain([&*self.model])
     }
 
     pub(crate) fn reader(&self) -> Reader {
@@ -53,8 +74,25 @@ impl Scoring {
             .role(Role::Bags, &self.bags)
     }
 
-    pub(crate) fn load(&self, reader: &mut Reader) -> Result<Job> {
-        let SavedModel { model, first_indices } = SavedModel::load(&self.model)?;
+    /// Also returns the files that the rows come from, with `--media`.
+    pub(crate) fn load(
+        &self,
+        reader: &mut Reader,
+        labelling: Labelling,
+        console: &Console,
+    ) -> Result<(Job, Option<Samples>)> {
+        let saved = SavedModel::load(&self.model)?;
+        Ok(match self.media.read_for(&saved, labelling, console)? {
+            Some(samples) => (Job::on_media(saved.model, &samples, labelling)?, Some(samples)),
+            None => (self.read(saved, reader)?, None),
+        })
+    }
+
+    fn read(
+        &self,
+        SavedModel { model, first_indices, .. }: SavedModel,
+        reader: &mut Reader,
+    ) -> Result<Job> {
         let path = self.model.display();
         match (model, &self.features) {
             (Model::Classifier(classifier), Some(features)) => {

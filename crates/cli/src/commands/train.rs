@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use tutelage_io::{CsvWriter, write_atomically};
+use tutelage_pipeline::media::Samples;
 use tutelage_pipeline::{
     AuditRow, AuditSummary, Model, Options, Report, SavedModel, SearchReport, Spelling, Trained,
     train,
@@ -38,7 +39,7 @@ impl Train {
         let start = Instant::now();
         check_outputs([&self.model].into_iter().chain(&self.audit), self.data.files())?;
         let options = Options { audit: self.audit.is_some(), ..self.settings.into_options(seed) };
-        let Loaded { data, ids, columns } = self.data.load(console)?;
+        let Loaded { data, ids, columns, media } = self.data.load(&options, console)?;
         let trained = console.watch(|monitor| train(&data, &options, monitor))?;
         let keys = self.data.id.id.as_deref().zip(ids.as_deref());
         let review =
@@ -49,6 +50,7 @@ impl Train {
 
         let mut saved = SavedModel::from(Model::Classifier(classifier.into()));
         saved.first_indices.record(SavedModel::FEATURES, &columns);
+        saved.media = media.as_ref().map(Samples::recipe);
         saved.save(&self.model)?;
         // After the model, since a reader that leaves this pipe ends the program.
         if let Some((path, rows)) = self.audit.as_ref().zip(audit) {

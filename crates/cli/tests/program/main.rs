@@ -4,6 +4,7 @@ mod bags;
 mod browser;
 mod dictionaries;
 mod errors;
+mod media;
 mod reports;
 mod review;
 #[cfg(target_os = "linux")]
@@ -94,6 +95,11 @@ impl Folder {
     fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(PROGRAM);
         command.current_dir(self.0.path()).args(arguments.split_whitespace());
+        // No test touches the user's caches, or the network.
+        command
+            .env("TUTELAGE_CACHE", "cache")
+            .env("HF_HUB_CACHE", "hub")
+            .env("HF_HUB_OFFLINE", "1");
         command
     }
 

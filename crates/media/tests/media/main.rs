@@ -39,7 +39,8 @@ impl Studio {
         }
         assert!(std::env::var_os("CI").is_none(), "ffmpeg is missing");
         let test = std::thread::current().name().unwrap_or("a test").to_owned();
-        writeln!(std::io::stderr(), "left out for want of ffmpeg: {test}").unwrap();
+        // The test harness would hide what `eprintln!` prints.
+        let _ = writeln!(std::io::stderr(), "left out for want of ffmpeg: {test}");
         None
     }
 

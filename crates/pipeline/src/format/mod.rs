@@ -15,6 +15,7 @@ use tutelage_io::{Payload, Result, decode_model, encode_model, load_model, save_
 use crate::classifier::Classifier;
 use crate::data::table::Columns;
 use crate::dictionary::Dictionary;
+use crate::media::Recipe;
 use crate::memory::available_memory;
 
 /// The format that is written.
@@ -36,11 +37,13 @@ pub struct SavedModel {
     pub model: Model,
     /// How the training files counted their columns.
     pub first_indices: FirstIndices,
+    /// How its features were made, if it was trained on media.
+    pub media: Option<Recipe>,
 }
 
 impl From<Model> for SavedModel {
     fn from(model: Model) -> Self {
-        Self { model, first_indices: FirstIndices::default() }
+        Self { model, first_indices: FirstIndices::default(), media: None }
     }
 }
 

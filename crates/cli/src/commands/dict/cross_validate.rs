@@ -4,7 +4,7 @@ use anyhow::Result;
 use tutelage_io::{ArrayPath, Role};
 use tutelage_pipeline::dictionary::cross_validate;
 
-use super::train::{Data, Settings};
+use super::train::{Data, Loaded, Settings};
 use crate::arguments::MemoryArgument;
 use crate::commands::cross_validate::FoldArguments;
 use crate::commands::figures::Figures;
@@ -17,7 +17,7 @@ pub(crate) struct CrossValidate {
     #[command(flatten)]
     data: Data,
     /// Each row's group, such as its recording or uploader; no fold parts a group
-    #[arg(long, value_name = "ARRAY")]
+    #[arg(long, value_name = "ARRAY", conflicts_with = "media")]
     groups: Option<ArrayPath>,
     #[command(flatten)]
     folds: FoldArguments,
@@ -32,9 +32,13 @@ impl CrossValidate {
         let inputs = || self.data.files().chain(self.groups.iter().map(ArrayPath::file));
         let folding = self.folds.checked(inputs())?;
         let mut reader = self.data.reader().role(Role::Groups, &self.groups);
-        let (files, labels, tree) = self.data.read(&mut reader)?;
+        let Loaded { files, labels, tree, media } = self.data.read(&mut reader, console)?;
         let groups = self.groups.as_ref().map(|path| reader.groups(path)).transpose()?;
         let keys = self.data.id.id.clone().zip(finish(reader, console)?);
+        let (groups, keys) = match media {
+            Some(samples) => (samples.groups(), Some(("path".into(), samples.paths()))),
+            None => (groups, keys),
+        };
 
         let (views, options) = (files.views(), self.settings.options(self.memory.bound(), seed));
         let (tree, groups) = (tree.as_ref(), groups.as_ref());

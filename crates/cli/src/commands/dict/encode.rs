@@ -7,6 +7,7 @@ use tutelage_core::Features;
 use tutelage_io::{ArrayPath, CsvWriter, Role, is_npy, write_atomically, write_matrix};
 use tutelage_pipeline::SavedModel;
 use tutelage_pipeline::dictionary::SPARSE_ATOMS;
+use tutelage_pipeline::media::Samples;
 
 use super::dictionary_in;
 use super::views::{ViewArguments, ViewFiles};
@@ -14,9 +15,11 @@ use crate::arguments::IdArgument;
 use crate::console::Console;
 use crate::inputs::finish;
 use crate::layout::counted;
+use crate::media::{Labelling, MediaArguments};
 use crate::outputs::check_outputs;
 
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("media", |media| media.conflicts_with_all(["views", "texts", "labels", "id"])))]
 pub(crate) struct Encode {
     /// A model from `dict train`
     #[arg(long, value_name = "FILE")]
@@ -34,6 +37,8 @@ pub(crate) struct Encode {
     labels: Option<ArrayPath>,
     #[command(flatten)]
     id: IdArgument,
+    #[command(flatten)]
+    media: MediaArguments,
 }
 
 impl Encode {
@@ -43,15 +48,23 @@ impl Encode {
             .paths()
             .chain(&self.labels)
             .map(ArrayPath::file)
+            .chain(self.media.path())
             .chain([self.model.as_path()]);
         check_outputs([&self.output], inputs)?;
         let mut saved = SavedModel::load(&self.model)?;
+        let media = self.media.read_for(&saved, Labelling::Ignored, console)?;
+        media.as_ref().map(Samples::ensure_rows).transpose()?;
         let dictionary = dictionary_in(&mut saved.model, &self.model)?;
         let mut reader = self.views.set_aside(self.id.reader()).role(Role::Labels, &self.labels);
-        let files =
-            ViewFiles::open_for(dictionary, &saved.first_indices, &self.views, &mut reader)?;
+        let files = match &media {
+            Some(samples) => ViewFiles::of_media(samples),
+            None => {
+                ViewFiles::open_for(dictionary, &saved.first_indices, &self.views, &mut reader)?
+            }
+        };
         let labels = self.labels.as_ref().map(|path| reader.labels(path)).transpose()?;
-        let ids = finish(reader, console)?;
+        let keys = self.id.id.as_deref().zip(finish(reader, console)?);
+        let keys = media.map(|samples| ("path", samples.paths())).or(keys);
 
         let codes = console.watch(|monitor| match self.sparse {
             None => dictionary.encode(&files.views(), monitor),
@@ -61,7 +74,7 @@ impl Encode {
             }
         })?;
         let (rows, columns, names) = (codes.rows(), codes.columns(), dictionary.code_names());
-        match self.id.id.as_ref().zip(ids).filter(|_| !is_npy(&self.output)) {
+        match keys.filter(|_| !is_npy(&self.output)) {
             None => write_matrix(&self.output, &Features::from(codes), Some(&names))?,
             Some((column, ids)) => write_atomically(&self.output, |out| {
                 let mut csv = CsvWriter::new(out);

@@ -6,6 +6,7 @@ use anyhow::Result;
 use tutelage_core::{ClassTree, Features, Labels, Memory};
 use tutelage_io::{ArrayPath, FileLock, Reader, Role, read_tree, write_matrix};
 use tutelage_pipeline::dictionary::{self, NodeWeights, Options, Trained};
+use tutelage_pipeline::media::{Samples, View, Views};
 use tutelage_pipeline::{Model, Preset, SavedModel, Scale};
 
 use super::views::{ViewArguments, ViewFiles};
@@ -13,6 +14,7 @@ use crate::arguments::{IdArgument, MemoryArgument, one_of};
 use crate::console::Console;
 use crate::inputs::finish;
 use crate::layout::{counted, rounded};
+use crate::media::{Labelling, MediaArguments, labels, list, read};
 use crate::outputs::{check_outputs, create_folder};
 
 #[derive(Debug, clap::Args)]
@@ -34,17 +36,29 @@ pub(crate) struct Train {
 
 /// The labelled samples, and their tree.
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("media", |media| media.conflicts_with_all(["views", "texts", "labels", "id"])))]
 pub(super) struct Data {
     #[command(flatten)]
     views: ViewArguments,
     /// Each row's class
-    #[arg(long, value_name = "ARRAY")]
-    labels: ArrayPath,
+    #[arg(long, value_name = "ARRAY", required_unless_present = "media")]
+    labels: Option<ArrayPath>,
     /// The tree of classes: a path a line (a > b > c), a table of child and parent, or JSON
     #[arg(long, value_name = "FILE")]
     tree: Option<PathBuf>,
     #[command(flatten)]
     pub(super) id: IdArgument,
+    #[command(flatten)]
+    media: MediaArguments,
+}
+
+/// What [`Data`] names.
+pub(super) struct Loaded {
+    pub(super) files: ViewFiles,
+    pub(super) labels: Labels,
+    pub(super) tree: Option<ClassTree>,
+    /// The files that the rows come from, with `--media`.
+    pub(super) media: Option<Samples>,
 }
 
 #[derive(Debug, clap::Args)]
@@ -87,11 +101,11 @@ pub(super) struct Settings {
 
 impl Train {
     pub(super) fn run(self, console: &Console, seed: u64) -> Result<()> {
-        let exports = self.prepare_exports()?;
+        let exports = self.prepare_exports(self.data.view_names())?;
         check_outputs(exports.iter().flatten().chain([&self.model]), self.data.files())?;
 
         let mut reader = self.data.reader();
-        let (files, labels, tree) = self.data.read(&mut reader)?;
+        let Loaded { files, labels, tree, media } = self.data.read(&mut reader, console)?;
         finish(reader, console)?;
 
         let (views, options) = (files.views(), self.settings.options(self.memory.bound(), seed));
@@ -99,6 +113,7 @@ impl Train {
         let Trained { dictionary, report, codes } = console.watch(|monitor| {
             dictionary::train(&views, &labels, tree.as_ref(), &options, monitor)
         })?;
+        let exports = self.prepare_exports(views.iter().map(|view| view.name))?;
         let matrices = dictionary.model().atoms()?.into_iter().zip(codes.unwrap_or_default());
         for ([atoms_file, codes_file], (atoms, codes)) in exports.iter().zip(matrices) {
             write_matrix(atoms_file, &Features::from(atoms.clone()), None)?;
@@ -107,7 +122,12 @@ impl Train {
         // An update that is under way would put the old model back.
         let _lock = self.model.is_file().then(|| FileLock::acquire(&self.model)).transpose()?;
         let model = Model::Dictionary(Box::new(dictionary));
-        SavedModel { model, first_indices: files.first_indices() }.save(&self.model)?;
+        SavedModel {
+            model,
+            first_indices: files.first_indices(),
+            media: media.as_ref().map(Samples::recipe),
+        }
+        .save(&self.model)?;
 
         console.warn(&report.notes);
         console.account(&report, |out| {
@@ -121,30 +141,54 @@ impl Train {
     }
 
     /// Creates the folder of `--export`, and names each view's two files in it.
-    fn prepare_exports(&self) -> Result<Vec<[PathBuf; 2]>> {
+    fn prepare_exports<'a>(
+        &self,
+        views: impl Iterator<Item = &'a str>,
+    ) -> Result<Vec<[PathBuf; 2]>> {
         let Some(folder) = self.export.as_deref() else { return Ok(Vec::new()) };
         create_folder(folder)?;
         let files = |name| ["atoms", "codes"].map(|part| folder.join(format!("{name}.{part}.npy")));
-        Ok(self.data.views.names().map(files).collect())
+        Ok(views.map(files).collect())
     }
 }
 
 impl Data {
     pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
-        self.views.paths().chain([&self.labels]).map(ArrayPath::file).chain(self.tree.as_deref())
+        let arrays = self.views.paths().chain(&self.labels).map(ArrayPath::file);
+        arrays.chain(self.tree.as_deref()).chain(self.media.path())
+    }
+
+    /// The views that there may be. Which of them media have is known only once they are read.
+    fn view_names(&self) -> impl Iterator<Item = &str> {
+        let of_media = self.media.path().into_iter().flat_map(|_| View::ALL.map(View::name));
+        self.views.names().chain(of_media)
     }
 
     pub(super) fn reader(&self) -> Reader {
         let reader = self.id.reader().set_aside(&self.tree.as_deref().map(ArrayPath::from));
-        self.views.set_aside(reader).role(Role::Labels, [&self.labels])
+        self.views.set_aside(reader).role(Role::Labels, &self.labels)
     }
 
-    pub(super) fn read(
-        &self,
-        reader: &mut Reader,
-    ) -> Result<(ViewFiles, Labels, Option<ClassTree>)> {
+    pub(super) fn read(&self, reader: &mut Reader, console: &Console) -> Result<Loaded> {
         let tree = self.tree.as_deref().map(read_tree).transpose()?;
-        Ok((ViewFiles::open(&self.views, reader)?, reader.labels(&self.labels)?, tree))
+        let Some(path) = self.media.path() else {
+            let files = ViewFiles::open(&self.views, reader)?;
+            return Ok(Loaded {
+                files,
+                labels: labels(self.labels.as_ref(), None, reader)?,
+                tree,
+                media: None,
+            });
+        };
+        let extractor = self.media.extractor(None)?;
+        let samples = read(list(path)?, &extractor, &Views::all(), Labelling::Needed, console)?;
+        let tree = if tree.is_some() { tree } else { samples.tree()? };
+        Ok(Loaded {
+            files: ViewFiles::of_media(&samples),
+            labels: samples.labels()?,
+            tree,
+            media: Some(samples),
+        })
     }
 }
 

@@ -12,8 +12,10 @@ use crate::arguments::IdArgument;
 use crate::console::Console;
 use crate::inputs::finish;
 use crate::layout::{counted, printable};
+use crate::media::{Labelling, MediaArguments, labels};
 
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("media", |media| media.conflicts_with_all(["views", "texts", "labels", "id"])))]
 pub(crate) struct Update {
     /// The model, which is replaced once the update is complete
     #[arg(long, value_name = "FILE")]
@@ -21,10 +23,12 @@ pub(crate) struct Update {
     #[command(flatten)]
     views: ViewArguments,
     /// Each row's class, which may be a new one
-    #[arg(long, value_name = "ARRAY")]
-    labels: ArrayPath,
+    #[arg(long, value_name = "ARRAY", required_unless_present = "media")]
+    labels: Option<ArrayPath>,
     #[command(flatten)]
     id: IdArgument,
+    #[command(flatten)]
+    media: MediaArguments,
 }
 
 impl Update {
@@ -32,12 +36,17 @@ impl Update {
         // Held from loading to saving, so that updates which overlap take turns.
         let _lock = FileLock::acquire(&self.model)?;
         let mut saved = SavedModel::load(&self.model)?;
+        let media = self.media.read_for(&saved, Labelling::Needed, console)?;
         let dictionary = dictionary_in(&mut saved.model, &self.model)?;
 
-        let mut reader = self.views.set_aside(self.id.reader()).role(Role::Labels, [&self.labels]);
-        let files =
-            ViewFiles::open_for(dictionary, &saved.first_indices, &self.views, &mut reader)?;
-        let labels = reader.labels(&self.labels)?;
+        let mut reader = self.views.set_aside(self.id.reader()).role(Role::Labels, &self.labels);
+        let files = match &media {
+            Some(samples) => ViewFiles::of_media(samples),
+            None => {
+                ViewFiles::open_for(dictionary, &saved.first_indices, &self.views, &mut reader)?
+            }
+        };
+        let labels = labels(self.labels.as_ref(), media.as_ref(), &mut reader)?;
         finish(reader, console)?;
 
         let known = dictionary.model().classes().len();

@@ -3,10 +3,11 @@
 use std::str::FromStr;
 
 use anyhow::Result;
-use tutelage_core::RowSource;
-use tutelage_io::{ArrayPath, Matrix, Reader, Role};
+use tutelage_core::{Features, RowSource};
+use tutelage_io::{ArrayPath, Columns, Matrix, Reader, Role};
 use tutelage_pipeline::FirstIndices;
 use tutelage_pipeline::dictionary::{Dictionary, View};
+use tutelage_pipeline::media::Samples;
 
 use crate::failure::misuse;
 
@@ -99,12 +100,22 @@ impl ViewFiles {
         })
     }
 
+    /// The views that media have.
+    pub(crate) fn of_media(samples: &Samples) -> Self {
+        let views = samples.extraction.views.iter().map(|(view, rows)| {
+            let columns = Columns { count: rows.columns(), names: None, first_index: None };
+            let values: Box<dyn RowSource + Send> = Box::new(Features::from(rows.clone()));
+            (view.to_string(), ViewFile::Features(Matrix { values, columns }))
+        });
+        Self(views.collect())
+    }
+
     fn open_each(
         views: &ViewArguments,
         mut open: impl FnMut(&ViewArgument) -> Result<ViewFile>,
     ) -> Result<Self> {
         if views.all().next().is_none() {
-            return Err(misuse("a dictionary needs at least one --view or --text"));
+            return Err(misuse("a dictionary needs --media, or at least one --view or --text"));
         }
         views
             .all()

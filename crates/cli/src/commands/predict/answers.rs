@@ -37,6 +37,11 @@ impl Detail {
     pub(crate) fn new(name: &'static str, values: impl IntoIterator<Item: Into<Value>>) -> Self {
         Self { name, values: values.into_iter().map(Into::into).collect() }
     }
+
+    /// The column with the values of `rows`, and nothing where there is no row.
+    pub(super) fn select(&self, rows: &[Option<usize>]) -> Self {
+        Self::new(self.name, rows.iter().map(|&row| Some(self.values[row?].clone())))
+    }
 }
 
 #[derive(serde::Serialize)]
@@ -83,7 +88,9 @@ impl Answers {
     fn best(&self, row: usize, count: usize) -> impl Iterator<Item = (&str, f64)> {
         let Predictions { classes, scores, .. } = &self.predictions;
         let best = self.predictions.top(row, count).into_iter();
-        best.map(move |column| (&*classes[column], scores.row(row)[column]))
+        // The row of a skipped file is NaN.
+        let named = |class, score: f64| (if score.is_nan() { "" } else { class }, score);
+        best.map(move |column| named(&*classes[column], scores.row(row)[column]))
     }
 
     fn header(&self) -> Vec<String> {
@@ -135,6 +142,7 @@ impl Answers {
             for cell in cells {
                 match cell {
                     Cell::Text(text) => csv.text(&text),
+                    Cell::Score(score) if score.is_nan() => csv.text(""),
                     Cell::Score(score) => csv.number(score),
                     Cell::Detail(Value::String(text)) => csv.text(text),
                     Cell::Detail(Value::Null) => csv.text(""),

@@ -1,6 +1,7 @@
 //! `tutelage predict`.
 
 pub(super) mod answers;
+mod files;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -16,6 +17,7 @@ use crate::console::Console;
 use crate::failure::misuse;
 use crate::inputs::finish;
 use crate::layout::counted;
+use crate::media::Labelling;
 use crate::outputs::check_outputs;
 
 #[derive(Debug, clap::Args)]
@@ -78,7 +80,7 @@ impl Predict {
 
     fn answers(&self, console: &Console) -> Result<Answers> {
         let mut reader = self.scoring.reader();
-        let job = self.scoring.load(&mut reader)?;
+        let (job, media) = self.scoring.load(&mut reader, Labelling::Ignored, console)?;
         let mut keys = self.scoring.id.id.clone().zip(finish(reader, console)?);
         let (mut predictions, probabilities);
         let mut details = Vec::new();
@@ -114,7 +116,8 @@ impl Predict {
                     let labels = &predictions.labels;
                     let paths = dictionary.paths(labels.classes())?;
                     let path = |row| labels.of(row).first().map(|&class| &*paths[class]);
-                    details.push(Detail::new("path", (0..labels.rows()).map(path)));
+                    let name = if media.is_some() { "tree_path" } else { "path" };
+                    details.push(Detail::new(name, (0..labels.rows()).map(path)));
                 }
                 if let Some(count) = self.atoms {
                     let (views, labels) = (files.views(), &likeliest);
@@ -128,7 +131,12 @@ impl Predict {
             (predictions.classes, predictions.scores) = (classes, values);
         }
         let measure = if self.probabilities { "probability" } else { "score" };
-        Ok(Answers { keys, predictions, details, measure, top: self.top.map(NonZeroUsize::get) })
+        let answers =
+            Answers { keys, predictions, details, measure, top: self.top.map(NonZeroUsize::get) };
+        Ok(match &media {
+            Some(samples) => answers.for_files(samples)?,
+            None => answers,
+        })
     }
 }
 

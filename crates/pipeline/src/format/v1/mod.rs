@@ -32,6 +32,6 @@ impl TryFrom<File> for super::SavedModel {
             Model::Classifier(saved) => super::Model::Classifier(Box::new((*saved).try_into()?)),
             Model::Dictionary(saved) => super::Model::Dictionary(Box::new((*saved).try_into()?)),
         };
-        Ok(Self { model, first_indices: super::FirstIndices(first_indices) })
+        Ok(Self { model, first_indices: super::FirstIndices(first_indices), media: None })
     }
 }
