@@ -9,6 +9,8 @@ use crate::{Error, Result};
 
 /// The most pixels of a picture. A phone's 108 megapixels fit.
 const MOST_PIXELS: u64 = 120_000_000;
+/// The most pixels along a side, as in JPEG. It bounds the memory that resizing takes.
+pub(super) const LONGEST_SIDE: u32 = 65_535;
 /// The most bytes of its file, and of its decoded pixels at 16 bits in four channels.
 const MOST_BYTES: u64 = 8 * MOST_PIXELS;
 
@@ -32,6 +34,10 @@ pub(crate) fn read_picture(path: &Path) -> Result<RgbImage> {
         return Err(Error::Undecodable(format!(
             "it has {width} × {height} pixels, and the limit is {MOST_PIXELS} in all"
         )));
+    }
+    if width.max(height) > LONGEST_SIDE {
+        let reason = format!("a side of it is past the limit of {LONGEST_SIDE} pixels");
+        return Err(Error::Undecodable(reason));
     }
     let orientation = decoder.orientation().map_err(Error::undecodable)?;
     let mut picture = DynamicImage::from_decoder(decoder).map_err(Error::undecodable)?;

@@ -8,6 +8,7 @@ use tutelage_core::Monitor;
 
 use super::Track;
 use super::ffmpeg::{Decoder, MOST_FRAME_PIXELS, command, pixel_limit};
+use super::picture::LONGEST_SIDE;
 use crate::Result;
 use crate::timeline::Span;
 
@@ -54,6 +55,7 @@ fn read_frame(output: &mut impl BufRead) -> io::Result<RgbImage> {
         .and_then(|line| line.split_once(' '))
         .and_then(|(width, height)| width.parse::<u32>().ok().zip(height.parse::<u32>().ok()))
         .filter(|&(width, height)| u64::from(width) * u64::from(height) <= MOST_FRAME_PIXELS)
+        .filter(|&(width, height)| width.max(height) <= LONGEST_SIDE)
         .ok_or_else(|| io::Error::other("FFmpeg gave a frame that cannot be read"))?;
     let mut frame = RgbImage::new(width, height);
     output.read_exact(&mut frame)?;

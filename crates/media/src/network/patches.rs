@@ -1,6 +1,6 @@
 //! From a picture to the rows of pixels that a vision transformer reads.
 
-use candle_core::{Device, Result, Tensor, bail};
+use candle_core::{Device, Error, Result, Tensor, bail};
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U8x3;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
@@ -120,11 +120,17 @@ impl Patches {
             5 => ResizeAlg::Convolution(FilterType::Hamming),
             _ => ResizeAlg::Convolution(FilterType::CatmullRom),
         };
-        let options = ResizeOptions::new().resize_alg(filter).crop(left, top, width, height);
-        let from = TypedImageRef::<U8x3>::from_buffer(picture.width(), picture.height(), picture)
-            .map_err(candle_core::Error::wrap)?;
-        let mut to = TypedImage::new(self.size[0], self.size[1]);
-        Resizer::new().resize_typed(&from, &mut to, &options).map_err(candle_core::Error::wrap)?;
+        // Pillow goes across and then down, and rounds in between. Networks notice the other order.
+        let rows = picture.height();
+        let across = ResizeOptions::new().resize_alg(filter).crop(left, 0.0, width, rows.into());
+        let down = across.crop(0.0, top, self.size[0].into(), height);
+        let from = TypedImageRef::<U8x3>::from_buffer(picture.width(), rows, picture)
+            .map_err(Error::wrap)?;
+        let (mut narrow, mut to) =
+            (TypedImage::new(self.size[0], rows), TypedImage::new(self.size[0], self.size[1]));
+        let mut resizer = Resizer::new();
+        resizer.resize_typed(&from, &mut narrow, &across).map_err(Error::wrap)?;
+        resizer.resize_typed(&narrow, &mut to, &down).map_err(Error::wrap)?;
         Ok(to)
     }
 }

@@ -12,6 +12,7 @@ use std::array::from_fn;
 
 use bytemuck::cast;
 use pulp::x86::V3;
+use tutelage_linalg::vectorized;
 
 /// Values that share a step.
 const BLOCK: usize = 64;
@@ -60,7 +61,7 @@ impl Quantized {
         }
         let blocks = inputs / BLOCK;
         let mut packed = Vec::with_capacity(blocks * bias.len() / OUTPUTS);
-        simd.vectorize(
+        vectorized(
             #[inline(always)]
             || {
                 for panel in weights.as_chunks::<BLOCK>().0.chunks_exact(OUTPUTS * blocks) {
@@ -84,7 +85,7 @@ impl Quantized {
         let (inputs, outputs) = self.shape();
         let count = rows.len() / inputs;
         let mut out = vec![0.0; count.next_multiple_of(ROWS) * outputs];
-        self.simd.vectorize(
+        vectorized(
             #[inline(always)]
             || self.multiply(&self.round_rows(rows), &mut out),
         );
