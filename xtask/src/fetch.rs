@@ -32,15 +32,20 @@ fn fetch(sh: &Shell, sets: &Manifest, folder: &Path) -> Result<()> {
     let mut failures = Vec::new();
     for (name, set) in sets {
         println!("{name}: {}. {}", set.credit, set.terms);
+        let Some(address) = &set.address else {
+            println!(
+                "  These files have no public address; docs/results.md says how to make them."
+            );
+            continue;
+        };
         let folder = sh.create_dir(folder.join(name))?;
         for (file, sum) in &set.files {
-            let outcome =
-                fetch_file(sh, &format!("{}/{file}", set.address), sum, &folder.join(file));
+            let outcome = fetch_file(sh, &format!("{address}/{file}"), sum, &folder.join(file));
             failures.extend(outcome.err().map(|error| format!("  {name}/{file}: {error:#}")));
         }
     }
     ensure!(failures.is_empty(), "these files were not fetched:\n{}", failures.join("\n"));
-    println!("Every file in {} has the right checksum.", folder.display());
+    println!("Every file that was fetched into {} has the right checksum.", folder.display());
     Ok(())
 }
 

@@ -16,8 +16,9 @@ pub(crate) type Manifest = BTreeMap<String, DataSet>;
 pub(crate) struct DataSet {
     pub credit: String,
     pub terms: String,
-    /// The address of the folder that holds the files.
-    pub address: String,
+    /// The address of the folder that holds the files. Without one, they are made from their
+    /// sources, as docs/results.md describes.
+    pub address: Option<String>,
     /// Each file's name and SHA-256 sum.
     pub files: BTreeMap<String, String>,
 }

@@ -119,7 +119,10 @@ impl Experiments {
             let set = sets.get(name).with_context(|| format!("data.toml lacks {name}"))?;
             for (file, published) in &set.files {
                 let path = self.data.path.join(name).join(file);
-                let advice = format!("run `cargo xtask fetch {name}`, or give --data");
+                let advice = match set.address {
+                    Some(_) => format!("run `cargo xtask fetch {name}`, or give --data"),
+                    None => "make it as docs/results.md describes, or give --data".into(),
+                };
                 ensure!(path.is_file(), "{} is missing: {advice}", path.display());
                 sums.push(sha256(&path).with_context(|| path.display().to_string())?);
                 if sums.last() != Some(published) {

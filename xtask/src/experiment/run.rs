@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tutelage_core::Dense;
-use tutelage_io::{ArrayPath, read_array};
+use tutelage_core::{Dense, Labels};
+use tutelage_io::{ArrayPath, Reader, read_array};
 
 use super::journal::Journal;
 
@@ -36,6 +36,11 @@ impl Run {
     pub(crate) fn matrix(&self, file: &str, part: &str) -> Result<Dense<'static, f64>> {
         let array = read_array(&ArrayPath::new(self.data.join(file)).part(part))?;
         Ok(array.to_dense().into_owned())
+    }
+
+    /// A variable or a column of labels.
+    pub(crate) fn labels(&self, file: &str, part: &str) -> Result<Labels> {
+        Ok(Reader::default().labels(&ArrayPath::new(self.data.join(file)).part(part))?)
     }
 
     /// Makes one measurement, unless a step of this name has made it already, perhaps before an

@@ -1,9 +1,11 @@
 //! The experiments. To add one, write its module and list it here.
 
+mod crowd;
 mod dictionary;
 mod maros_meszaros;
 mod mnist_plus;
 mod musk;
+mod noisy;
 mod office_caltech;
 mod samples;
 mod search_engine;
@@ -20,6 +22,7 @@ use crate::experiment::Experiment;
 pub(crate) const EXPERIMENTS: &[Experiment] = &[
     maros_meszaros::EXPERIMENT,
     mnist_plus::EXPERIMENT,
+    crowd::EXPERIMENT,
     web_noise::EXPERIMENT,
     musk::EXPERIMENT,
     office_caltech::EXPERIMENT,

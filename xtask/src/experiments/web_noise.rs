@@ -4,6 +4,7 @@ use anyhow::Result;
 use tutelage_core::{Dense, Monitor};
 use tutelage_pipeline::{Method, Options, Preset, train, train_best};
 
+use super::noisy::COSTS;
 use super::samples::{Matrix, standardised};
 use super::search_engine::{BACKGROUND, Search};
 use super::{Samples, percent};
@@ -20,7 +21,6 @@ pub(super) const EXPERIMENT: Experiment = Experiment {
 /// The percentage of wrong hits in the tables, and those in the plot.
 const NOISE: usize = 40;
 const NOISES: [usize; 4] = [0, 20, NOISE, 60];
-const COSTS: [f64; 4] = [0.3, 1.0, 3.0, 10.0];
 
 #[derive(Clone, Copy, Debug)]
 enum Recipe {

@@ -2,6 +2,7 @@
 
 mod bags;
 mod browser;
+mod corrections;
 mod dictionaries;
 mod errors;
 mod media;

@@ -13,6 +13,8 @@ mod sample;
 mod sources;
 mod verdict;
 
+use std::num::NonZeroUsize;
+
 use tutelage_core::{Dense, Memory, Monitor, Result, ensure_positive};
 use tutelage_linalg::{GramSettings, RidgeKernel, RidgeSolver};
 
@@ -26,6 +28,11 @@ use crate::learner::{Learner, Uses};
 use crate::ridge::RidgeRegression;
 use crate::space::Space;
 use crate::workspace::Workspace;
+
+/// Beyond this many rows, the views' regressions take fewer landmarks than the student's, from the
+/// range [`RANKS`]. They only have to tell a label from its rivals, and run in every round.
+const MANY_ROWS: usize = 16_384;
+const RANKS: [usize; 2] = [256, 512];
 
 /// Ridge regression on the labels that the rows probably have in truth.
 ///
@@ -108,7 +115,7 @@ impl Teacher {
         let mut targets = inquiry.screen(&outside);
 
         let views: Vec<_> = [&space.features].into_iter().chain(&space.privileged).collect();
-        let settings = share_of_memory(&space.gram, size_of_val(targets.values()), views.len());
+        let settings = for_each_view(&space.gram, &targets, views.len());
         let kernels = views.iter().map(|view| {
             RidgeKernel::new(view.kernel, &view.rows, view.present.as_deref(), &settings, monitor)
         });
@@ -150,11 +157,16 @@ impl Teacher {
     }
 }
 
-/// The settings of each view's kernel, beside the soft labels and each view's scores, which take
-/// `matrix` bytes each.
-fn share_of_memory(settings: &GramSettings, matrix: usize, views: usize) -> GramSettings {
-    let spare = settings.memory.0.saturating_sub(matrix * (views + 1)).max(settings.memory.0 / 4);
-    GramSettings { memory: Memory(spare / views), ..*settings }
+/// The settings of each view's kernel, in the memory that the soft labels and the views' scores
+/// leave. Its factor is kept whole if that can be done, or each round would compute it again.
+fn for_each_view(settings: &GramSettings, targets: &Dense<f32>, views: usize) -> GramSettings {
+    let matrices = size_of_val(targets.values()) * (views + 1);
+    let share = settings.memory.0.saturating_sub(matrices).max(settings.memory.0 / 4) / views;
+    let rows = targets.columns();
+    // The system that is factorised takes a little of the share too.
+    let affordable = (share / 10 * 9 / (rows * size_of::<f32>())).clamp(RANKS[0], RANKS[1]);
+    let rank = settings.rank.or(NonZeroUsize::new(affordable).filter(|_| rows > MANY_ROWS));
+    GramSettings { memory: Memory(share), rank, ..*settings }
 }
 
 fn held_out<'v>(

@@ -5,6 +5,7 @@ mod awkward;
 mod forms;
 mod methods;
 mod primal;
+mod teacher;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;

@@ -32,6 +32,7 @@ pub(super) fn explore(
     choose_kernel(search, problem, &scout(plan), monitor)?;
     let scouted = Plan { space: search.best().space, ..plan.clone() };
     let may_be_wrong = search.doubt_labels(problem, monitor)?;
+    search.test_doubts(&scout(&plan), monitor)?;
     let mut methods = match plan.method {
         Method::Auto => suitable_methods(problem, &scouted, may_be_wrong),
         _ => vec![scouted],
@@ -81,7 +82,7 @@ fn lower_cost(search: &mut Search, monitor: &Monitor) -> Result<()> {
 }
 
 /// Ridge regression, the cheapest method, which chooses the kernel for all of them.
-fn scout(plan: &Plan) -> Plan {
+pub(super) fn scout(plan: &Plan) -> Plan {
     // An SVM's cost is no cost for ridge regression.
     let c = if plan.method.dual().is_some() { RidgeRegression::default().c } else { plan.c };
     Plan { method: Method::Ridge, c, ..plan.clone() }

@@ -52,6 +52,8 @@ impl Selection<'_> {
             Some(grid) => {
                 search.run(grid.iter().cloned(), monitor)?;
                 search.doubt_labels(problem, monitor)?;
+                search.test_doubts(&auto::scout(search.best()), monitor)?;
+                search.keep(|tried| grid.contains(tried));
             }
             None => auto::explore(&mut search, problem, &self.plan, monitor)?,
         }
@@ -77,7 +79,7 @@ fn calibrate(search: &Search, problem: &Problem, monitor: &Monitor) -> Result<Ca
     // other rows to show how often they pass a threshold.
     let mut whole = Search::on_all_rows(problem, plan.space.seed)?;
     whole.run([plan.clone()], monitor)?;
-    if search.has_doubts() {
+    if search.has_standing_doubts() {
         whole.doubt_labels(problem, monitor)?;
     }
     whole.calibration(task, may_move)

@@ -14,7 +14,7 @@ use super::splits::{HeldOut, Split, Splits};
 use crate::data::problem::Problem;
 use crate::data::task::Task;
 use crate::fit::{Fitted, fit_each};
-use crate::options::Options;
+use crate::options::{Method, Options};
 use crate::plan::Plan;
 use crate::predictions::best;
 use crate::report::{SearchReport, Trial};
@@ -27,6 +27,8 @@ const EXACT_ROWS: usize = 6000;
 const RANK: usize = 256;
 /// Scores this close to the best are as good.
 const TIE: f64 = 0.001;
+/// A teacher that scores this much below ridge regression is worse beyond the folds' noise.
+const CLEAR_LOSS: f64 = 0.005;
 
 /// The candidates tried so far on one set of splits.
 pub(crate) struct Search<'a> {
@@ -36,6 +38,8 @@ pub(crate) struct Search<'a> {
     rank: Option<NonZeroUsize>,
     /// What the teacher holds against the held-out rows' labels.
     doubts: Option<Doubts>,
+    /// Whether held-out rows spoke against those doubts.
+    are_doubts_refuted: bool,
     tried: Vec<Tried>,
     /// The position of the winner, if it is not the one with the highest score.
     favoured: Option<usize>,
@@ -98,6 +102,7 @@ impl<'a> Search<'a> {
             is_pair: problem.task.is_pair(),
             rank: None,
             doubts: None,
+            are_doubts_refuted: false,
             tried: Vec::new(),
             favoured: None,
         }
@@ -121,6 +126,23 @@ impl<'a> Search<'a> {
             attempts.for_each(|attempt| attempt.judge(self.is_pair, Some(doubts)));
         }
         Ok(self.doubts.is_some())
+    }
+
+    /// Tries `untaught`, a ridge regression, with and without the teacher.
+    ///
+    /// Classes that overlap in weak features can look like mixed-up labels. Learning from that
+    /// verdict then loses even when the verdict is the judge, and probabilities that were
+    /// calibrated to it would be far too confident.
+    pub(crate) fn test_doubts(&mut self, untaught: &Plan, monitor: &Monitor) -> Result<()> {
+        if self.has_doubts() {
+            let plans = [untaught.clone(), Plan { method: Method::Teacher, ..untaught.clone() }];
+            self.run(plans.clone(), monitor)?;
+            let [untaught, taught] = plans.map(|plan| {
+                self.tried.iter().find(|tried| tried.candidate == plan).and_then(Tried::score)
+            });
+            self.are_doubts_refuted = untaught.zip(taught).is_some_and(|(a, b)| a > b + CLEAR_LOSS);
+        }
+        Ok(())
     }
 
     /// Tries the candidates that are new. Neighbours share what kernels and solutions they can.
@@ -245,11 +267,16 @@ impl<'a> Search<'a> {
         self.doubts.is_some()
     }
 
+    /// Whether it did, and nothing spoke against that.
+    pub(crate) fn has_standing_doubts(&self) -> bool {
+        self.has_doubts() && !self.are_doubts_refuted
+    }
+
     /// Calibrates the best candidate's held-out scores, to the true classes as far as those are known.
     pub(crate) fn calibration(&self, task: &Task, may_move: bool) -> Result<Calibration> {
         let truthful = |fold: &Attempt| match &self.doubts {
-            Some(doubts) => doubts.expected(&fold.scored, &fold.rows),
-            None => fold.scored.clone(),
+            Some(doubts) if self.has_standing_doubts() => doubts.expected(&fold.scored, &fold.rows),
+            _ => fold.scored.clone(),
         };
         let folds: Vec<_> = self.tried[self.winner()].folds.iter().map(truthful).collect();
         let folds = || folds.iter();
