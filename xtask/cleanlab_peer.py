@@ -53,7 +53,7 @@ def figures(task: Task) -> tuple[float, float]:
     held_out = cross_val_predict(model, rows, task.given, method="predict_proba")
     auc = roc_auc_score(task.given == task.truth, get_label_quality_scores(task.given, held_out))
     cleaner = CleanLearning(model, seed=0, find_label_issues_kwargs={"n_jobs": 1})
-    cleaner.fit(rows, task.given, pred_probs=held_out)
+    cleaner.fit(rows, task.given)
     return cleaner.score(test, task.test_truth), auc
 
 

@@ -23,6 +23,8 @@ fn corrections_go_by_id_and_may_be_none() {
     let folder = Folder::new();
     let line = |row| format!("-v{row},{}", cells(row));
     folder.write("clips.csv", lines("video,red,green,blue\n", 0..Folder::ROWS, line));
+    let line = |row| format!("-v{row},{}", query(row));
+    folder.write("queries.txt", lines("video,label\n", 0..Folder::ROWS, line));
     let train = format!("{TRAIN} --id video --corrections fixes.csv --audit audit.csv");
     folder.write("fixes.csv", "video,label\n'-v3,\n-v4,\n");
     assert_eq!(folder.json(&train)["rows"], Folder::ROWS - 2);

@@ -49,27 +49,31 @@ impl<'a> Baseline<'a> {
         self.model.assess(self.sample, &[self.scores])
     }
 
-    /// Decides on a source from its `table` of scores. `alone` is this model's assessment.
+    fn beside(&self, table: &Dense<f32>) -> Assessment {
+        let tables = [self.scores, table];
+        Confusion::fit(self.sample, &tables).assess(self.sample, &tables)
+    }
+
+    /// Decides on a source from its `table` of scores. `alone` is this model's assessment. One that
+    /// repeats the labels may yet be [cured](Self::cure).
     pub(super) fn hear(&self, table: &Dense<f32>, alone: &Assessment) -> Hearing {
-        let beside = |table| {
-            let tables = [self.scores, table];
-            Confusion::fit(self.sample, &tables).assess(self.sample, &tables)
-        };
-        let together = beside(table);
+        let together = self.beside(table);
         if !together.beats(alone, self.sample) {
             return Hearing::Uninformative;
         }
-        if together.wrong >= ECHO * alone.wrong
-            || together.shows_mistakes(self.sample, &[self.scores, table])
-        {
-            return Hearing::Heard;
+        let is_honest = together.wrong >= ECHO * alone.wrong
+            || together.shows_mistakes(self.sample, &[self.scores, table]);
+        if is_honest { Hearing::Heard } else { Hearing::RepeatsLabels }
+    }
+
+    /// Takes each label's echo out of a source's `table`, and returns the echoes unless the source
+    /// still repeats the labels. That can change as the soft labels do.
+    pub(super) fn cure(&self, table: &mut Dense<f32>) -> Option<Dense<'static, f32>> {
+        let echo = self.echo(table);
+        for (at, drawn) in self.sample.rows.iter().enumerate() {
+            axpy(table.row_mut(at), -1.0, echo.row(drawn.label));
         }
-        let mut corrected = table.clone();
-        subtract(&self.echo(table), self.sample, &mut corrected);
-        match beside(&corrected).wrong >= CURED * alone.wrong {
-            true => Hearing::WithinLabels,
-            false => Hearing::RepeatsLabels,
-        }
+        (self.beside(table).wrong >= CURED * self.assess().wrong).then_some(echo)
     }
 
     /// For each label, the part of a source's scores that the label itself causes.
@@ -77,7 +81,7 @@ impl<'a> Baseline<'a> {
     /// Among the rows of one label, the source's score rises with the features' chance that the
     /// label is right. That slope is what the true class is worth to the source. Whatever else
     /// sets the label's mean scores apart is an echo of the label.
-    pub(super) fn echo(&self, table: &Dense<f32>) -> Dense<'static, f32> {
+    fn echo(&self, table: &Dense<f32>) -> Dense<'static, f32> {
         let (sample, width) = (self.sample, self.sample.width());
         let posteriors = self.model.posteriors(sample, &[self.scores]);
         let hits = sample.rows.iter().enumerate().filter(|(_, drawn)| drawn.label + 1 < width);
@@ -93,12 +97,5 @@ impl<'a> Baseline<'a> {
             (0..width).for_each(|label| echo.row_mut(label)[width - 1] = 0.0);
         }
         echo
-    }
-}
-
-/// Takes each label's `echo` out of a table of the sample's scores.
-pub(super) fn subtract(echo: &Dense<f32>, sample: &Sample, table: &mut Dense<f32>) {
-    for (at, drawn) in sample.rows.iter().enumerate() {
-        axpy(table.row_mut(at), -1.0, echo.row(drawn.label));
     }
 }

@@ -78,7 +78,7 @@ impl<'a> Inquiry<'a> {
     /// Whether the next round needs the source at this place.
     pub(super) fn listens_to(&self, source: usize) -> bool {
         let mut open = self.questions.iter().filter(|question| question.is_open());
-        open.any(|question| question.hearings.get(source).is_none_or(|hearing| hearing.is_used()))
+        open.any(|question| question.hearings.get(source) != Some(&Hearing::Uninformative))
     }
 
     pub(super) fn finds_mistakes(&self) -> bool {

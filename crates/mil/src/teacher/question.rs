@@ -10,7 +10,7 @@ use tutelage_core::{Dense, Monitor, Result, block_ranges};
 use tutelage_linalg::axpy;
 
 use super::confusion::Confusion;
-use super::hearing::{Baseline, Hearing, subtract};
+use super::hearing::{Baseline, Hearing};
 use super::relevance::{Appeal, Contrast, Scale};
 use super::sample::{Sample, Tally};
 use super::sources::Source;
@@ -189,21 +189,27 @@ impl<'a> Question<'a> {
         self.hearings = [Hearing::Heard].into_iter().chain(hearings).collect();
     }
 
-    fn convene<'s>(&self, sources: &Sources<'s>) -> Panel<'s> {
+    /// Fits this round's model, and notes which of the sources that repeat the labels are cured.
+    fn convene<'s>(&mut self, sources: &Sources<'s>) -> Panel<'s> {
         let (mut members, mut tables, mut views) = (Vec::new(), Vec::new(), Vec::new());
         let mut known = vec![true; self.sample.rows.len()];
-        for (source, &hearing) in sources.iter().zip(&self.hearings) {
-            let Some(source) = source.filter(|_| hearing.is_used()) else { continue };
+        for (place, source) in sources.iter().enumerate() {
+            let hearing = self.hearings[place];
+            let Some(source) = source.filter(|_| hearing != Hearing::Uninformative) else {
+                continue;
+            };
             let (mut table, knows) = self.tabulate(source);
-            let echo = (hearing == Hearing::WithinLabels)
-                .then(|| Baseline::new(&self.sample, &tables[0]).echo(&table));
-            match &echo {
-                Some(echo) => subtract(echo, &self.sample, &mut table),
-                None if source.is_view() => {
-                    views.push(members.len());
-                    known.iter_mut().zip(knows).for_each(|(known, knows)| *known &= knows);
+            let mut echo = None;
+            if hearing != Hearing::Heard {
+                echo = Baseline::new(&self.sample, &tables[0]).cure(&mut table);
+                self.hearings[place] =
+                    echo.as_ref().map_or(Hearing::RepeatsLabels, |_| Hearing::WithinLabels);
+                if echo.is_none() {
+                    continue;
                 }
-                None => {}
+            } else if source.is_view() {
+                views.push(members.len());
+                known.iter_mut().zip(knows).for_each(|(known, knows)| *known &= knows);
             }
             members.push((source, echo));
             tables.push(table);
@@ -234,7 +240,8 @@ impl<'a> Question<'a> {
             echo.iter().for_each(|echo| axpy(scores.row_mut(at), -1.0, echo.row(label)));
         }
         panel.model.prior(scores.values().chunks(out.len()), out);
-        let prior = out[label];
+        let rival = likeliest_other(out, label, |_| 0.0);
+        let (prior, rival_prior) = (out[label], out[rival]);
         panel.model.condition(label, self.trusted[row], out);
 
         let mut relevance = self.relevance.get(row).copied().unwrap_or(1.0);
@@ -242,10 +249,13 @@ impl<'a> Question<'a> {
             let term = |&at: &usize| panel.model.slopes[at] * scores.row(at)[label];
             relevance *= scale.proportional(panel.views.iter().map(term).sum());
         }
+        // A hit that is off the topic belongs to another class as far as the scores say so.
         let off_topic = out[label] * (1.0 - relevance);
-        let chance = |at: usize| out[at] + if at == self.none() { off_topic } else { 0.0 };
-        let others = (0..out.len()).filter(|&at| at != label);
-        let alternative = others.max_by(|&a, &b| chance(a).total_cmp(&chance(b))).unwrap_or(label);
+        let share = |at| {
+            f32::from(at == rival) * rival_prior
+                + f32::from(at == self.none()) * (1.0 - rival_prior)
+        };
+        let alternative = likeliest_other(out, label, |at| off_topic * share(at));
         Answer { prior, unconfused: out[label], relevance, alternative: alternative as u32 }
     }
 
@@ -333,4 +343,11 @@ impl<'a> Question<'a> {
         }
         tallies
     }
+}
+
+/// The answer, other than `label`, whose chance and `bonus` are highest together.
+fn likeliest_other(chances: &[f32], label: usize, bonus: impl Fn(usize) -> f32) -> usize {
+    let others =
+        (0..chances.len()).filter(|&at| at != label).map(|at| (at, chances[at] + bonus(at)));
+    others.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(label, |(at, _)| at)
 }

@@ -32,7 +32,7 @@ pub(super) fn explore(
     choose_kernel(search, problem, &scout(plan), monitor)?;
     let scouted = Plan { space: search.best().space, ..plan.clone() };
     let may_be_wrong = search.doubt_labels(problem, monitor)?;
-    search.test_doubts(&scout(&plan), monitor)?;
+    search.test_doubts(&scout(&scouted), monitor)?;
     let mut methods = match plan.method {
         Method::Auto => suitable_methods(problem, &scouted, may_be_wrong),
         _ => vec![scouted],
