@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pythonize::pythonize;
 use tutelage_core::Bags;
 use tutelage_pipeline::{self as pipeline, Folding, Trained};
-use tutelage_report::{Provenance, comparison_page};
+use tutelage_report::{Provenance, Review, comparison_page, review_page};
 
 use crate::answer::{Answer, Question};
 use crate::failure::Outcome;
@@ -16,19 +16,24 @@ use crate::matrix::Matrix;
 use crate::model::Model;
 use crate::settings::Settings;
 
-/// The model, and the report with the audit.
+/// The model, the report with the audit, and the page for reviewing that if it was asked for.
 #[pyfunction]
 pub(crate) fn train<'py>(
     py: Python<'py>,
     data: TrainingSet,
     settings: Settings,
+    with_page: bool,
     threads: usize,
-) -> Outcome<(Model, Bound<'py, PyAny>)> {
+) -> Outcome<(Model, Bound<'py, PyAny>, Option<String>)> {
     let (data, options) = (data.data()?, settings.classifier()?);
-    let Trained { classifier, report, audit } =
-        run(py, threads, |monitor| pipeline::train(&data, &options, monitor))?;
+    let (Trained { classifier, report, audit }, page) = run(py, threads, |monitor| {
+        let trained = pipeline::train(&data, &options, monitor)?;
+        let review = Review::new(&trained, &data).filter(|_| with_page);
+        let page = review.map(|review| review_page(&review, &Provenance::default()));
+        Ok((trained, page))
+    })?;
     let findings = pythonize(py, &(report, audit)).map_err(PyErr::from)?;
-    Ok((pipeline::Model::Classifier(classifier.into()).into(), findings))
+    Ok((pipeline::Model::Classifier(classifier.into()).into(), findings, page))
 }
 
 #[pyfunction]

@@ -7,12 +7,14 @@ use numpy::PyArray2;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use pythonize::pythonize;
-use tutelage_core::{Monitor, Result};
+use tutelage_core::{Bags, ClassTree, Monitor, Result};
 use tutelage_io::{parse_tree, read_tree};
+use tutelage_pipeline::Folding;
 use tutelage_pipeline::dictionary::{self, View};
 
 use crate::answer::{Answer, Question};
 use crate::failure::Outcome;
+use crate::findings::{Findings, HeldOut, evaluated, held_out};
 use crate::inputs::Encoded;
 use crate::job::run;
 use crate::matrix::{Matrix, Rows, to_array};
@@ -23,6 +25,15 @@ use crate::settings::Settings;
 pub(crate) enum Tree {
     File(PathBuf),
     Lines(Vec<String>),
+}
+
+impl Tree {
+    fn read(self) -> Outcome<ClassTree> {
+        Ok(match self {
+            Self::File(path) => read_tree(&path)?,
+            Self::Lines(lines) => parse_tree(&lines.join("\n"))?,
+        })
+    }
 }
 
 /// Each view's name and rows.
@@ -84,16 +95,49 @@ pub(crate) fn train_dictionary<'py>(
     threads: usize,
 ) -> Outcome<(Model, Bound<'py, PyAny>)> {
     let (labels, options) = (labels.labels()?, settings.dictionary()?);
-    let tree = match tree {
-        Some(Tree::File(path)) => Some(read_tree(&path)?),
-        Some(Tree::Lines(lines)) => Some(parse_tree(&lines.join("\n"))?),
-        None => None,
-    };
+    let tree = tree.map(Tree::read).transpose()?;
     let trained = views.run(py, threads, |views, monitor| {
         dictionary::train(views, &labels, tree.as_ref(), &options, monitor)
     })?;
     let report = pythonize(py, &trained.report).map_err(PyErr::from)?;
     Ok((tutelage_pipeline::Model::Dictionary(trained.dictionary.into()).into(), report))
+}
+
+/// `samples` are the views, the labels and the groups.
+#[pyfunction]
+pub(crate) fn cross_validate_dictionary<'py>(
+    py: Python<'py>,
+    samples: (Views, Encoded, Option<Vec<String>>),
+    tree: Option<Tree>,
+    settings: Settings,
+    folding: (usize, usize),
+    with_page: bool,
+    threads: usize,
+) -> Outcome<(Findings<'py>, HeldOut)> {
+    let (views, labels, groups) = (samples.0, samples.1.labels()?, samples.2.map(Bags::new));
+    let (tree, options) = (tree.map(Tree::read).transpose()?, settings.dictionary()?);
+    let folding = Folding { folds: folding.0, repeats: folding.1 };
+    let found = views.run(py, threads, |views, monitor| {
+        let (tree, groups) = (tree.as_ref(), groups.as_ref());
+        dictionary::cross_validate(views, &labels, tree, groups, &options, folding, monitor)
+    })?;
+    let drawn = with_page.then_some(&found.evaluation.flat);
+    Ok((evaluated(py, &found, drawn, "held-out samples")?, held_out(found)))
+}
+
+#[pyfunction]
+pub(crate) fn evaluate_dictionary<'py>(
+    py: Python<'py>,
+    model: &Model,
+    views: Views,
+    truth: Encoded,
+    with_page: bool,
+    threads: usize,
+) -> Outcome<Findings<'py>> {
+    let (dictionary, truth) = (model.dictionary()?, truth.labels()?);
+    let found =
+        views.run(py, threads, |views, monitor| dictionary.evaluate(views, &truth, monitor))?;
+    Ok(evaluated(py, &found, with_page.then_some(&found.flat), "samples")?)
 }
 
 #[pyfunction]

@@ -110,8 +110,6 @@ impl TrainingSet<'_> {
                 (weights, false) => weights.map(Weights::Rows),
             },
             validation: validation.transpose()?,
-            corrections: Vec::new(),
-            evidence: Vec::new(),
         })
     }
 }

@@ -22,7 +22,10 @@ mod _native {
     use crate::{
         answer::Question,
         classifier::{compare, cross_validate, evaluate, hits, key_rows, predict, train},
-        dictionary::{encode, encode_sparsely, explain, predict_views, train_dictionary, update},
+        dictionary::{
+            cross_validate_dictionary, encode, encode_sparsely, evaluate_dictionary, explain,
+            predict_views, train_dictionary, update,
+        },
         example::{venues, web_search},
         inputs::{label_key, read_corrections},
         model::{Model, load},

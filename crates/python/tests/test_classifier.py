@@ -87,6 +87,8 @@ def test_a_frames_further_columns_may_hold_text(web):
         return model.decision_function(extend(frame))
 
     assert_array_equal(scores(lambda X: X.assign(video="clip")), scores(lambda X: X))
+    with pytest.raises(ValueError, match="the column 'video' must hold numbers"):
+        svm().fit(frame.assign(video="clip"), web.queries)
 
 
 def test_balanced_classes_count_weights_as_copies(web):

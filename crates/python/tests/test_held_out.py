@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.metrics import f1_score
 
-from tutelage import MilClassifier, compare, cross_validate
+from tutelage import MilClassifier, TreeDictionaryClassifier, compare, cross_validate
 
 
 def test_cross_validation_is_the_programs(program, web, tmp_path):
@@ -44,6 +44,18 @@ def test_evaluate_agrees_with_scikit_learn(web, tmp_path):
     found = model.evaluate(X, y, report=tmp_path / "page.html")
     assert found["macro_f1"] == pytest.approx(f1_score(y, model.predict(X), average="macro"))
     assert "Confusion matrix" in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_a_dictionary_is_cross_validated_and_evaluated(venues):
+    model = TreeDictionaryClassifier(tree=venues.tree, atoms=8)
+    X, y = venues.views, venues.labels
+    found = cross_validate(model, X, y, groups=np.arange(180) // 3, folds=2)
+    held_out = found["out_of_fold"]
+    assert np.mean(held_out["labels"] == y) == pytest.approx(found["accuracy"])
+    assert not np.ptp(held_out["fold"].reshape(60, 3), axis=1).any()
+    figures = model.fit(X, y).evaluate(X, y)
+    assert figures["accuracy"] == pytest.approx(model.score(X, y))
+    assert figures["level_accuracy"][0] >= figures["accuracy"]
 
 
 def test_compare_writes_its_page(web, tmp_path):

@@ -51,6 +51,22 @@ def test_truth_values_are_zero_and_one():
     assert_array_equal(svm(positive=1).fit(X, truths).predict(X), truths, strict=True)
 
 
+def test_a_dictionary_is_scored_by_the_same_rules(tmp_path):
+    TreeDictionaryClassifier(atoms=4).fit(X, KINDS == 1).save(tmp_path / "model")
+    model = TreeDictionaryClassifier.load(tmp_path / "model")
+    assert model.score(X, KINDS == 1) == model.score(X, KINDS % 2) == 1
+    with pytest.raises(ValueError, match="none of the true labels"):
+        model.score(X, NAMES[KINDS])
+
+
+@pytest.mark.parametrize(
+    ("first", "later"), [(np.char.encode(NAMES)[KINDS], NAMES[KINDS]), (KINDS == 1, KINDS % 2)]
+)
+def test_an_update_keeps_the_type_of_the_labels(first, later):
+    model = TreeDictionaryClassifier(atoms=4).fit(X, first).partial_fit(X, later)
+    assert_array_equal(model.predict(X), first, strict=True)
+
+
 def test_spellings_of_one_label_are_one_class():
     y = np.where(np.arange(60) < 30, NAMES[KINDS], np.char.add("\ufeff", NAMES[KINDS]))
     assert_array_equal(svm().fit(X, y).predict(X), NAMES[KINDS])

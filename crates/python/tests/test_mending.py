@@ -30,6 +30,12 @@ def test_evidence_finds_wrong_labels_however_its_columns_are_named(web):
         suspicion(scores[:, 1:])
 
 
+def test_an_audit_writes_its_page_for_review(web, tmp_path):
+    model = ridge().set_params(audit=tmp_path / "review.html")
+    worst = model.fit(web.features, web.queries, privileged=web.captions).audit_[0]
+    assert web.captions[worst["row"]] in (tmp_path / "review.html").read_text("utf-8")
+
+
 def test_corrections_relabel_and_drop_rows(web, tmp_path):
     X, y = web.features, np.unique(web.queries, return_inverse=True)[1]
     (tmp_path / "corrections.csv").write_text("row,label\n1,\n2,3\n120,0\n")

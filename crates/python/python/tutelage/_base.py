@@ -30,9 +30,13 @@ HeldOut: TypeAlias = tuple[list[int], Answer, Answer, Answer | None]
 def reported(findings: Findings, path: Path | None) -> dict[str, Any]:
     """The figures, once their page is written."""
     figures, page = findings
+    write_page(page, path)
+    return figures
+
+
+def write_page(page: str | None, path: Path | None) -> None:
     if path is not None and page is not None:
         pathlib.Path(path).write_text(page, "utf-8")
-    return figures
 
 
 class NativeClassifier(ClassifierMixin, BaseEstimator):
@@ -77,12 +81,7 @@ class NativeClassifier(ClassifierMixin, BaseEstimator):
         return super().__sklearn_clone__()
 
     def _cross_validate(
-        self,
-        X: Any,
-        y: ArrayLike,
-        inputs: dict[str, Any],
-        folding: tuple[int, int],
-        with_page: bool,
+        self, X: Any, y: ArrayLike, folding: tuple[int, int], with_page: bool, **inputs: Any
     ) -> tuple[Findings, HeldOut, Classes]:
         """Run the folds and repeats of `folding`, and leave the estimator as it is."""
         raise NotImplementedError

@@ -9,12 +9,13 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import TransformerMixin
-from sklearn.utils.multiclass import unique_labels
+from sklearn.metrics import accuracy_score
 
 from . import _native
-from ._base import NativeClassifier
+from ._bags import as_ids
+from ._base import Findings, HeldOut, NativeClassifier, Path, reported
 from ._inputs import Floats
-from ._labels import Classes, encode, from_names
+from ._labels import Classes, encode, from_names, label_keys, united
 from ._native import Question
 from ._views import Layout, Listed, Ranges, Views, are_several, listed
 
@@ -96,11 +97,9 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
 
     def fit(self, X: Views, y: ArrayLike) -> Self:
         """Learn the dictionaries and the classifier from scratch."""
-        layout = None if are_several(X) else Layout.of_matrix(X, self.views)
-        views, labels = listed(X) if layout is None else layout.cut(X), encode(y)
-        labels = labels.standing_for(self._original_labels())
-        tree = [json.dumps(self.tree)] if isinstance(self.tree, Mapping) else self.tree
-        job = partial(_native.train_dictionary, views, labels, tree, self._settings())
+        layout, views = self._training_views(X)
+        labels = encode(y).standing_for(self._original_labels())
+        job = partial(_native.train_dictionary, views, labels, self._tree(), self._settings())
         model, self.report_ = self._call(job, X)
         self._adopt(model, Classes(labels.classes, labels.names), layout)
         return self
@@ -113,7 +112,7 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
         labels, is_fitted = encode(y), hasattr(self, "_model")
         known = [self.classes_] if is_fitted else []
         known += [] if classes is None else [np.asarray(classes)]
-        merged = Classes(unique_labels(labels.classes, *known))
+        merged = Classes(united(*known, labels.classes))
         if is_fitted:
             job = partial(_native.update, self._model, self._views(X), labels)
             self._call(job, X, self.n_features_in_)
@@ -131,6 +130,25 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
         """Each class's probability."""
         answer = self._ask(Question.PROBABILITIES, X)
         return self._classes.arrange(*answer)
+
+    def score(self, X: Views, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of samples that are labelled rightly, in any spelling of their labels."""
+        predicted, truth = self.predict(X), encode(y)
+        if truth.is_matrix:
+            raise ValueError("a dictionary needs one label a row")
+        keys = label_keys(truth.classes)
+        if not np.isin(keys, label_keys(self.classes_)).any():
+            raise ValueError(
+                f"none of the true labels, such as {truth.names[0]!r}, is one of the model's"
+            )
+        true_keys = keys[np.asarray(truth.members)]
+        return float(accuracy_score(true_keys, label_keys(predicted), sample_weight=sample_weight))
+
+    def evaluate(self, X: Views, y: ArrayLike, *, report: Path | None = None) -> dict[str, Any]:
+        """What `tutelage evaluate --json` prints. `report` names an HTML page to write."""
+        test = self._fitted(), self._views(X), encode(y)
+        job = partial(_native.evaluate_dictionary, *test, report is not None)
+        return reported(self._call(job, X, self.n_features_in_), report)
 
     def transform(self, X: Views) -> NDArray[np.float32]:
         """Each sample's codes, with the views side by side. A missing view's are zero.
@@ -170,6 +188,32 @@ class TreeDictionaryClassifier(TransformerMixin, NativeClassifier):
         self._check_input_features(input_features)
         atoms = range(1, model.atoms() + 1)
         return np.array([f"{name}_{atom}" for name, *_ in model.views() for atom in atoms], object)
+
+    def _cross_validate(
+        self,
+        X: Views,
+        y: ArrayLike,
+        folding: tuple[int, int],
+        with_page: bool,
+        groups: ArrayLike | None = None,
+        **others: Any,
+    ) -> tuple[Findings, HeldOut, Classes]:
+        if others:
+            raise TypeError(f"a dictionary takes groups, but not {', '.join(others)}")
+        labels, ids = encode(y), None if groups is None else as_ids("groups", groups)
+        samples, settings = (self._training_views(X)[1], labels, ids), self._settings()
+        job = partial(_native.cross_validate_dictionary, samples, self._tree(), settings)
+        return *self._call(partial(job, folding, with_page), X), Classes(labels.classes)
+
+    def _training_views(self, X: Views) -> tuple[Layout | None, Listed]:
+        """The views in `X`, and where they lie if it is one matrix."""
+        if are_several(X):
+            return None, listed(X)
+        layout = Layout.of_matrix(X, self.views)
+        return layout, layout.cut(X)
+
+    def _tree(self) -> Sequence[str] | PathLike[str] | None:
+        return [json.dumps(self.tree)] if isinstance(self.tree, Mapping) else self.tree
 
     def _ask(self, question: Question, X: Views) -> tuple[list[str], Floats]:
         job = partial(_native.predict_views, self._fitted(), self._views(X), question)

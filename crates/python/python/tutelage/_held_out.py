@@ -34,7 +34,7 @@ def cross_validate(
         if not isinstance(count, int | np.integer) or count < 0:
             raise ValueError(f"{name} must be a whole number, not {count!r}")
     findings, held_out, classes = estimator._cross_validate(
-        X, y, inputs, (folds, repeats), with_page=report is not None
+        X, y, (folds, repeats), report is not None, **inputs
     )
     numbers, indicators, scores, probabilities = held_out
     fold, labels = np.array(numbers), classes.decode(*indicators)

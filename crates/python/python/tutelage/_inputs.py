@@ -53,14 +53,20 @@ def as_numbers(rows: MatrixLike) -> Any:
     # `check_array` takes longer than predicting a row does.
     if type(rows) is np.ndarray and rows.ndim == 2 and rows.dtype in _FLOATS:
         return rows
-    return check_array(
-        rows,
-        accept_sparse="csr",
-        dtype=_FLOATS,
-        ensure_all_finite=False,
-        ensure_min_samples=0,
-        ensure_min_features=0,
-    )
+    try:
+        return check_array(
+            rows,
+            accept_sparse="csr",
+            dtype=_FLOATS,
+            ensure_all_finite=False,
+            ensure_min_samples=0,
+            ensure_min_features=0,
+        )
+    except ValueError as error:
+        for name, kind in rows.dtypes.items() if hasattr(rows, "select_dtypes") else ():
+            if kind.kind not in "biuf":
+                raise ValueError(f"the column {name!r} must hold numbers: {error}") from error
+        raise
 
 
 def known_columns(rows: MatrixLike, columns: Collection[str] | None) -> MatrixLike:

@@ -91,6 +91,19 @@ def _names(classes: NDArray[Any]) -> list[str]:
     return [as_text(label) for label in classes.tolist()]
 
 
+def label_keys(labels: NDArray[Any]) -> NDArray[np.str_]:
+    """For each label, what all of its spellings have in common."""
+    return np.array([label_key(name) for name in _names(labels)])
+
+
+def united(*classes: NDArray[Any]) -> NDArray[Any]:
+    """Several sets of classes as one, sorted. A label keeps the spelling that it had first."""
+    spellings: dict[str, Any] = {}
+    for own in reversed(classes):
+        spellings.update(zip(label_keys(own), own.tolist(), strict=True))
+    return encode(list(spellings.values())).classes
+
+
 def from_names(names: Collection[str]) -> NDArray[Any]:
     """A saved model's labels, in order: integers if all are, and otherwise text."""
     are_integers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names)

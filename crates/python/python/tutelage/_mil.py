@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from functools import partial
+from os import PathLike
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.utils.metaestimators import available_if
 
 from . import _native
 from ._bags import Samples
-from ._base import Findings, HeldOut, NativeClassifier, Path, reported
+from ._base import Findings, HeldOut, NativeClassifier, Path, reported, write_page
 from ._corrections import Corrections
 from ._inputs import Floats, MatrixLike, as_text, as_vector, count_threads
 from ._labels import Classes, Encoded, encode, from_names
@@ -52,7 +53,7 @@ class MilClassifier(NativeClassifier):
     tol : the largest violation of the optimality conditions.
     rank : approximates the kernels by factors of this rank.
     memory : the bound on working data, in bytes or as "512M".
-    audit : whether to judge each training row's label too.
+    audit : whether to judge each training row's label too, or an HTML page to write for a review.
     random_state : decides every random choice.
     n_jobs : the number of threads; by default `OMP_NUM_THREADS`, or else one a core.
 
@@ -117,7 +118,7 @@ class MilClassifier(NativeClassifier):
         tol: float | None = None,
         rank: int | None = None,
         memory: int | str | None = None,
-        audit: bool = False,
+        audit: bool | Path = False,
         random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -198,10 +199,12 @@ class MilClassifier(NativeClassifier):
         with_labels = evidence, corrections, validation, y_val
         originals = self._original_labels(are_needed=any(it is not None for it in with_labels))
         data, settings = self._job(arguments, originals)
-        model, findings = self._call(partial(_native.train, data, settings), X)
+        review = self.audit if isinstance(self.audit, str | PathLike) else None
+        model, findings, page = self._call(partial(_native.train, data, settings, bool(review)), X)
         self.report_, self.audit_ = findings
         self._adopt(model, _classes(model, data.labels))
         self._originals = originals
+        write_page(page, review)
         return self
 
     def predict(self, X: MatrixLike, bags: ArrayLike | None = None) -> NDArray[Any]:
@@ -287,12 +290,7 @@ class MilClassifier(NativeClassifier):
         return data, settings
 
     def _cross_validate(
-        self,
-        X: Any,
-        y: ArrayLike,
-        inputs: dict[str, Any],
-        folding: tuple[int, int],
-        with_page: bool,
+        self, X: Any, y: ArrayLike, folding: tuple[int, int], with_page: bool, **inputs: Any
     ) -> tuple[Findings, HeldOut, Classes]:
         data, settings = self._job(Arguments(X, y, **inputs))
         job = partial(_native.cross_validate, data, settings, folding, with_page)
