@@ -39,11 +39,22 @@ fn sentinels_leave_the_other_values_as_they_were() {
 }
 
 #[test]
+fn sentinels_are_found_in_an_eighth_of_the_cells_and_among_few_rows() {
+    for rows in [16, 2000] {
+        let clean = table(rows);
+        let value =
+            |i: usize, j: usize| if (i + j).is_multiple_of(8) { -9999.0 } else { clean.row(i)[j] };
+        let moments = Moments::new(&Dense::from_fn(rows, 4, value).into(), |_| 1.0);
+        assert!(moments.limits.len() == 4 && moments.ranges.iter().all(|&range| range < 2.0));
+    }
+}
+
+#[test]
 fn a_heavy_tail_and_a_distant_class_are_not_outliers() {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     let rows = Dense::from_fn(3000, 2, |row, column| match column {
         0 => random.random_range(0.0..1.0_f64).powi(40),
-        _ => random.random_range(0.0..1.0) + if row % 5 == 0 { 1000.0 } else { 0.0 },
+        _ => random.random_range(0.0..1.0) + if row % 3 == 0 { 1000.0 } else { 0.0 },
     });
     assert_eq!(Moments::new(&rows.into(), |_| 1.0).limits, []);
 }

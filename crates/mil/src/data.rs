@@ -118,7 +118,7 @@ impl<'a> TrainingSet<'a> {
         Ok(Self { bags: Some(bags), ..self })
     }
 
-    /// Multiplies each row's costs. A row of weight 0 is as good as deleted.
+    /// Multiplies each row's costs. A row of weight 0 teaches nothing, though it counts in the scaling.
     pub fn weights(self, weights: &'a [f64]) -> Result<Self> {
         ensure_weights(weights, self.features.rows())?;
         Ok(Self { weights: Some(weights), ..self })

@@ -28,6 +28,12 @@ pub trait Learner: Debug {
         true
     }
 
+    /// Whether it treats a class's rows or bags otherwise than the rest's, so that of two labels it
+    /// matters which is taken as the positive one.
+    fn singles_out_positives(&self, _has_bags: bool) -> bool {
+        false
+    }
+
     /// Whether it fits the point at which its scores change sign, so that 0 is a sound threshold.
     fn places_threshold(&self) -> bool {
         false

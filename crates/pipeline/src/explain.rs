@@ -31,7 +31,7 @@ pub(crate) fn explain(
         unless_empty(unused_settings(&plan.given, &fitted.settings)).map(Note::UnusedSettings),
         unless_empty(rare_classes(problem)).map(Note::RareClasses),
         unless_empty(clipped_columns(problem, &fitted.fit.model)).map(Note::Clipped),
-        assumed_positive(plan, problem, &fitted.settings),
+        positive_label(plan, problem, &fitted.fit.model),
         unless_empty(one_sided.clone()).map(Note::OneSided),
         unasked.map(|low_rank| Note::Approximated(low_rank.rank)),
     ];
@@ -70,12 +70,15 @@ fn unused_settings(given: &Options, used: &Options) -> Vec<&'static str> {
     pairs.filter(is_unused).map(|((name, _), _)| name).collect()
 }
 
-/// The paper's methods treat two labels differently. Of two numbers the greater is surely the
-/// positive, but words have only their spelling, unless a search has tried both.
-fn assumed_positive(plan: &Plan, problem: &Problem, used: &Options) -> Option<Note> {
+/// The paper's methods treat two labels differently. Outside the preset a search tries both ways. In
+/// it, the greater of two numbers is surely the positive, but words have only their spelling.
+fn positive_label(plan: &Plan, problem: &Problem, model: &Model) -> Option<Note> {
     let (positive, rest) = (problem.task.classes[0].clone(), problem.task.rest.clone()?);
-    let is_assumed = problem.task.is_pair() && used.positive.is_none();
-    (is_assumed && plan.favours_a_label(problem) && positive.parse::<f64>().is_err())
+    if model.is_negated() {
+        return Some(Note::FoundPositive(rest));
+    }
+    let is_assumed = problem.task.is_pair() && !plan.is_tuned && plan.favours_a_label(problem);
+    (is_assumed && positive.parse::<f64>().is_err())
         .then_some(Note::AssumedPositive { positive, rest })
 }
 

@@ -15,11 +15,10 @@ pub(crate) struct Fitted {
 }
 
 pub(crate) fn fit(problem: &Problem, plan: &Plan, monitor: &Monitor) -> Result<Fitted> {
-    let only = fit_each(problem, std::slice::from_ref(plan), monitor)?.pop();
-    only.unwrap_or(Err(Error::Cancelled))
+    fit_each(problem, std::slice::from_ref(plan), monitor)?.swap_remove(0)
 }
 
-/// Carries out plans that have one space. One that does not converge spoils no other.
+/// Carries out plans that have one space. One whose settings do not work spoils no other.
 pub(crate) fn fit_each(
     problem: &Problem,
     plans: &[Plan],
@@ -35,7 +34,7 @@ pub(crate) fn fit_each(
             fit.model = fit.model.pooled_by(pooling);
             Ok(Ok(Fitted { settings: plan.in_force(&space, &fit), fit }))
         }
-        Err(error @ Error::NotConverged(_)) => Ok(Err(error)),
+        Err(error @ (Error::NotConverged(_) | Error::Unworkable { .. })) => Ok(Err(error)),
         Err(error) => Err(error),
     };
     plans.iter().map(carry_out).collect()

@@ -57,6 +57,8 @@ pub enum Note {
         /// The other.
         rest: String,
     },
+    /// Of two labels, the one without a column of scores did better as the positive one.
+    FoundPositive(String),
     /// These classes' training scores all have one sign.
     OneSided(Vec<String>),
     /// The kernel was approximated at this rank, unasked.
@@ -136,6 +138,10 @@ impl Note {
                 "{positive:?} was taken as the label that was searched for, and {rest:?} as the \
                  trusted background. If it is the other way round, add {}.",
                 spelling.with_value("positive", format!("{rest:?}"))
+            ),
+            Self::FoundPositive(label) => format!(
+                "On held-out rows, {label:?} did better as the label that was searched for. The \
+                 scores are still those of the other."
             ),
             Self::OneSided(labels) => format!(
                 "In a sample of the training rows, the scores for {} all have one sign: one side \

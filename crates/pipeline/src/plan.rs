@@ -26,7 +26,7 @@ pub(crate) struct Plan {
     pub bag_score: Option<BagScore>,
     /// Whether the target is tested and aligned, settings are searched and scores calibrated.
     pub is_tuned: bool,
-    /// Of two labels, the one that a search takes to have been searched for.
+    /// Of two labels, the one that this plan takes as positive, if a search tries both.
     pub found_positive: Option<String>,
     /// What the user set, which no search changes.
     pub given: Options,
@@ -145,8 +145,7 @@ impl Plan {
 
     /// Whether it matters which of two labels is taken as the positive one.
     pub(crate) fn favours_a_label(&self, problem: &Problem) -> bool {
-        let uses = self.learner().uses();
-        self.method.dual().is_some() && (uses.bags || uses.privileged || problem.bags.is_some())
+        self.learner().singles_out_positives(problem.bags.is_some())
     }
 
     /// Whether the user set the costs of the paper's MMD term.
@@ -172,7 +171,6 @@ impl Plan {
         let is_poly = is_poly.map(|kernel| kernel.kind()).any(|kind| kind == KernelKind::Poly);
         Options {
             method: Some(self.method),
-            positive: self.found_positive.clone().or(self.given.positive.clone()),
             rank: self.space.rank.map(NonZeroUsize::get),
             scale: Some(self.space.features.scale()),
             kernel: Some(kernel.kind()),

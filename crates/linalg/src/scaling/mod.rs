@@ -65,11 +65,17 @@ impl Scaling {
         let bounded = moments.bounded_deviations();
         let spreads = if scale == Scale::Bounded { bounded } else { moments.deviations };
         let factors = spreads.into_iter().map(inverse_spread).collect();
-        let clip = (!moments.limits.is_empty()).then_some(Step::Clip(moments.limits));
-        let rescale = match may_centre && moments.density > 0.5 {
-            true => Step::Standardise { centres: moments.means, factors },
-            false => Step::Stretch { factors },
+        let mut limits = moments.limits;
+        let rescale = if may_centre && moments.density > 0.5 {
+            Step::Standardise { centres: moments.means, factors }
+        } else {
+            // Rows that are mostly zeros must stay so.
+            limits
+                .iter_mut()
+                .for_each(|own| (own.low, own.high) = (own.low.min(0.0), own.high.max(0.0)));
+            Step::Stretch { factors }
         };
+        let clip = (!limits.is_empty()).then_some(Step::Clip(limits));
         Self { steps: clip.into_iter().chain([rescale]).collect() }
     }
 

@@ -98,7 +98,10 @@ impl Step {
             Self::Clip(limits) => {
                 let mut ends = vec![(f64::NEG_INFINITY, f64::INFINITY); rows.columns()];
                 limits.iter().for_each(|own| ends[own.column] = (own.low, own.high));
-                mapped(rows, |_, j, x| x.max(ends[j].0).min(ends[j].1))
+                let keeps_zeros = limits.iter().all(|own| (own.low..=own.high).contains(&0.0));
+                mapped(if keeps_zeros { rows } else { filled(rows) }, |_, j, x| {
+                    x.max(ends[j].0).min(ends[j].1)
+                })
             }
             Self::Standardise { centres, factors } => {
                 mapped(filled(rows), |_, j, x| (x - centres[j]) * factors[j])

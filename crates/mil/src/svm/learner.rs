@@ -154,6 +154,10 @@ impl Learner for Svm {
         false
     }
 
+    fn singles_out_positives(&self, has_bags: bool) -> bool {
+        has_bags || self.uses().bags || self.uses().privileged
+    }
+
     fn places_threshold(&self) -> bool {
         self.method == Method::Svm
     }

@@ -1,7 +1,6 @@
 //! A user's data once it has been checked, and the parts of it that folds train on.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 
 use tutelage_core::{Bags, Error, Features, Labels, Result, ensure_count};
 use tutelage_linalg::{KernelKind, Scaling, Step};
@@ -92,9 +91,12 @@ impl<'a> Problem<'a> {
                 Some(View { values: vectors.into(), present, is_text: true })
             }
         };
-        let task = Task::new(&labels, options)?;
+        let mut task = Task::new(&labels, options)?;
         let bags = data.bags.as_ref().map(|bags| bags.select(&origin));
         if let Some(bags) = &bags {
+            if options.preset.is_none() {
+                task.follow_mixed_bags(&labels, bags);
+            }
             ensure_negative_bags(&task, &task.ideal(&labels, Some(bags))?)?;
         }
         let weights = match &data.weights {
@@ -251,18 +253,20 @@ fn ensure_sound(data: &TrainingData, target: Option<&Features>) -> Result<()> {
     data.bags.iter().try_fold(set, TrainingSet::bags).map(drop)
 }
 
-/// Drops the empty columns of a sparse matrix that has more columns than values, as hashed features
-/// do. Work and memory would otherwise follow the columns.
+/// Drops the empty columns of a wide sparse matrix that has mostly such, as hashed features do. Work
+/// and memory would otherwise follow the columns.
 fn narrowing(features: &Features, options: &Options) -> Scaling {
     let is_free = options.preset.is_none() && options.kernel != Some(KernelKind::Precomputed);
-    match features {
-        Features::Sparse(matrix)
-            if is_free && (1..matrix.columns()).contains(&features.stored()) =>
-        {
-            let used = BTreeSet::from_iter(matrix.structure().1);
-            Step::Select(used.into_iter().map(|&column| column as usize).collect()).into()
-        }
-        _ => Scaling::default(),
+    let Features::Sparse(matrix) = features else { return Scaling::default() };
+    if !is_free || matrix.columns() <= matrix.rows() {
+        return Scaling::default();
+    }
+    let mut used = matrix.structure().1.to_vec();
+    used.sort_unstable();
+    used.dedup();
+    match (1..matrix.columns() / 2).contains(&used.len()) {
+        true => Step::Select(used.into_iter().map(|column| column as usize).collect()).into(),
+        false => Scaling::default(),
     }
 }
 

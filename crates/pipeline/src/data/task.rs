@@ -64,6 +64,19 @@ impl Task {
         })
     }
 
+    /// Where a pair's rows have labels of their own, the positive label is the one that shows in only
+    /// some rows of its bags. The other is then what the remaining rows have, whatever its spelling.
+    pub(crate) fn follow_mixed_bags(&mut self, labels: &Labels, bags: &Bags) {
+        let Some(of_rows) = labels.single().filter(|_| self.is_pair()) else { return };
+        let is_all = |class| move |bag: &&Vec<usize>| bag.iter().all(|&row| of_rows[row] == class);
+        let [earlier, later] =
+            [0, 1].map(|class| bags.members().iter().filter(is_all(class)).count());
+        let mixed = bags.members().len() - earlier - later;
+        if earlier < later.min(mixed) {
+            self.rest = self.rest.take().map(|rest| std::mem::replace(&mut self.classes[0], rest));
+        }
+    }
+
     /// Whether it tells two labels apart, of which the user favoured neither.
     pub(crate) fn is_pair(&self) -> bool {
         self.rest.is_some() && !self.rest_is_open

@@ -20,7 +20,7 @@ const LOWER_COSTS: usize = 3;
 /// On more rows than this, `auto` approximates the kernel of a method whose time would grow with
 /// their square, at [`RANK`].
 const EXACT_ROWS: usize = 8192;
-const RANK: usize = 512;
+const RANK: usize = 1024;
 
 /// Runs the search for a named method, or for `auto`. Whatever the user set stays as it is.
 pub(super) fn explore(
@@ -44,7 +44,7 @@ pub(super) fn explore(
     let is_taught = search.has_doubts() && methods.iter().skip(1).any(is_teacher);
     let untaught = is_taught.then(|| methods.remove(0));
     // The scout says little of the kernel that suits a search for the telling rows of a bag.
-    let seeks_rows = |plan: &Plan| problem.bags.is_some() && plan.method.dual().is_some();
+    let seeks_rows = |plan: &Plan| problem.bags.is_some() && plan.favours_a_label(problem);
     let scales = methods.iter().any(seeks_rows).then(|| scales(search, problem, plan));
     let each_scale = |plan: Plan| match scales.as_ref().filter(|_| seeks_rows(&plan)) {
         Some(scales) => scales.iter().map(|&scale| with_scale(&plan, scale)).collect(),
@@ -61,7 +61,7 @@ pub(super) fn explore(
     search.run(untaught.zip(taught).map(|(plan, best)| Plan { c: best.c, ..plan }), monitor)?;
     // On a few bags the best of many candidates is mostly the luckiest, and their statistics are
     // seldom far behind.
-    search.favour(|plan| plan.method == Method::BagStatistics);
+    search.favour(|plan| plan.learner().uses().bags && !plan.favours_a_label(problem));
     Ok(())
 }
 
@@ -84,7 +84,7 @@ fn lower_cost(search: &mut Search, monitor: &Monitor) -> Result<()> {
 /// Ridge regression, the cheapest method, which chooses the kernel for all of them.
 pub(super) fn scout(plan: &Plan) -> Plan {
     // An SVM's cost is no cost for ridge regression.
-    let c = if plan.method.dual().is_some() { RidgeRegression::default().c } else { plan.c };
+    let c = if plan.learner().is_linear_in_rows() { plan.c } else { RidgeRegression::default().c };
     Plan { method: Method::Ridge, c, ..plan.clone() }
 }
 
@@ -121,12 +121,7 @@ fn suitable_methods(problem: &Problem, plan: &Plan, may_be_wrong: bool) -> Vec<P
 /// each as the label that was searched for.
 fn each_way(plan: Plan, problem: &Problem) -> Vec<Plan> {
     let task = &problem.task;
-    // A bag with rows of both labels has the later one by definition.
-    let is_pure = |bag: &Vec<usize>| {
-        bag.iter().all(|&row| problem.labels.of(row) == problem.labels.of(bag[0]))
-    };
-    let are_pure = problem.bags.iter().all(|bags| bags.members().iter().all(is_pure));
-    if !(task.is_pair() && plan.favours_a_label(problem) && are_pure) {
+    if !(task.is_pair() && plan.favours_a_label(problem)) || has_labels_by_row(problem) {
         return vec![plan];
     }
     let one_way = |(is_reversed, label): (bool, Option<&String>)| Plan {
@@ -135,4 +130,14 @@ fn each_way(plan: Plan, problem: &Problem) -> Vec<Plan> {
         ..plan.clone()
     };
     [(false, task.classes.first()), (true, task.rest.as_ref())].map(one_way).into()
+}
+
+/// Whether most bags with the scored label have rows of the other too. The rows' labels have then said
+/// which is the positive one, whereas a few such bags are slips.
+fn has_labels_by_row(problem: &Problem) -> bool {
+    let (Some(bags), Some(class)) = (&problem.bags, problem.classes().next()) else { return false };
+    let own = problem.labels.mask(class);
+    let positive = bags.members().iter().filter(|bag| bag.iter().any(|&row| own[row]));
+    let pure = positive.clone().filter(|bag| bag.iter().all(|&row| own[row]));
+    2 * pure.count() <= positive.count()
 }

@@ -15,8 +15,8 @@ const PRIOR: f64 = 0.1;
 const PRIOR_SLOPE: f64 = 2.0;
 /// Scores that tell nothing would otherwise get a slope of 0 or below.
 const LEAST_SLOPE: f64 = 1e-3;
-/// With fewer held-out rows or bags on either side, a fitted threshold is mostly noise.
-const LEAST_EVIDENCE: usize = 5;
+/// With fewer pairs of held-out rows or bags from the two sides, a fitted threshold is mostly noise.
+const LEAST_PAIRS: usize = 25;
 
 /// The map from held-out scores to log-odds: `slope · (score − threshold)`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,10 +51,12 @@ impl Calibration {
         weights: &[f64],
         may_move: bool,
     ) -> Self {
+        let scores = &winsorised(scores);
         let likelihood = Likelihood::new(task, scores, truth, weights);
         let rests = likelihood.draws.iter().filter(|draw| draw.outcome.is_none()).count();
         let mut threshold = 0.0;
-        if rests.min(likelihood.draws.len() - rests) >= LEAST_EVIDENCE {
+        let sides = [rests, likelihood.draws.len() - rests];
+        if sides.iter().all(|&side| side > 1) && sides[0] * sides[1] >= LEAST_PAIRS {
             let [slope, offset] = likelihood.maximum(likelihood.centre, true);
             let ends = (f64::INFINITY, f64::NEG_INFINITY);
             let (low, high) = scores.values().iter().fold(ends, |(a, b), &s| (a.min(s), b.max(s)));
@@ -65,6 +67,17 @@ impl Calibration {
         }
         Self { slope: likelihood.maximum(threshold, false)[0] / likelihood.unit, threshold }
     }
+}
+
+/// The scores, within ten times the size of most. A held-out outlier can score any amount under a
+/// linear kernel, and would outweigh all other rows.
+fn winsorised(scores: &Dense<f64>) -> Dense<'static, f64> {
+    let mut sizes: Vec<_> = scores.values().iter().map(|score| score.abs()).collect();
+    let usual = sizes.len().checked_sub(1).map(|last| last * 3 / 4);
+    let usual = usual.map_or(0.0, |at| *sizes.select_nth_unstable_by(at, f64::total_cmp).1);
+    // A margin is 1, so a score of that size is never an outlier.
+    let most = (10.0 * usual).max(1.0);
+    scores.map(|score| score.clamp(-most, most))
 }
 
 impl<'a> Likelihood<'a> {

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use tutelage_core::{Features, Monitor, Result};
-use tutelage_linalg::{Kernel, KernelKind, Moments, Scale, dot};
+use tutelage_linalg::{Kernel, KernelKind, Moments, Scale};
 use tutelage_mil::Parameter;
 
 use super::search::Search;
@@ -76,11 +76,18 @@ pub(super) fn scales(search: &Search, problem: &Problem, plan: &Plan) -> Vec<Opt
 
 /// Whether a trial on the `tried` rows without scaling could differ from one with it, and would
 /// hold for all rows. Unscaled, one outlier among the others would set the kernel's width.
+///
+/// That trial is also how the data can refuse to be clipped, as small classes that lie far out do.
 fn may_go_unscaled(rows: &Features, tried: &[usize]) -> bool {
-    let moments = Moments::new(&rows.select(tried), |_| 1.0);
+    let tried = rows.select(tried);
+    let moments = Moments::new(&tried, |_| 1.0);
     let spreads = moments.bounded_deviations();
     let varying = || spreads.iter().copied().filter(|&spread| spread > 0.0);
     let differ = varying().fold(0.0, f64::max) > ALIKE * varying().fold(f64::INFINITY, f64::min);
-    let ordinary = 2.0 * dot(&moments.deviations, &moments.deviations);
-    differ && Kernel::rbf_for(rows).gamma().is_some_and(|gamma| gamma * ordinary > ALIKE.powi(-2))
+    let gamma = |rows| Kernel::rbf_for(rows).gamma().unwrap_or_default();
+    // Beyond this size, kernel values overflow.
+    let is_moderate = (0..rows.rows()).all(|row| rows.row(row).all(|value| value.abs() < 1e40));
+    (differ || !moments.limits.is_empty())
+        && is_moderate
+        && gamma(&tried) < ALIKE.powi(2) * gamma(rows)
 }

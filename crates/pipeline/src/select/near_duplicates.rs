@@ -4,7 +4,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use tutelage_core::{Bags, Dense, Features, Result, block_ranges};
-use tutelage_linalg::{Scale, Scaling, dot, product, project, view};
+use tutelage_linalg::{Scale, Scaling, dot, group_means, product, project, view};
 
 /// The most that a copy's squared distance is, relative to that of the nearest row that is no copy.
 const NEARNESS: f64 = 0.03;
@@ -25,16 +25,18 @@ pub(crate) fn groups(rows: &Features, strata: &[usize]) -> Result<Bags> {
     // The allowance keeps rounding from telling equal rows apart.
     let rounding = 1e-12 * norms.iter().fold(f64::MIN_POSITIVE, |top, &norm| top.max(norm));
     let mut sizes = vec![0; strata.iter().max().map_or(0, |last| last + 1)];
-    if !is_coarse(rows) {
-        strata.iter().for_each(|&class| sizes[class] += 1);
-    }
+    strata.iter().for_each(|&class| sizes[class] += 1);
+    let is_coarse = is_coarse(rows);
 
     let originals = |band: std::ops::Range<usize>| {
         let products = product(view(&points.slice(band.clone())), view(&points).transpose());
         let original = |(at, row): (usize, usize)| {
             let pairs = norms.iter().zip(products.row(at));
             let distance = |(norm, product)| f64::max(norms[row] + norm - 2.0 * product, rounding);
-            let most = NEIGHBOUR.max(sizes[strata[row]] / LEAST_CLUSTERS);
+            let size = sizes[strata[row]];
+            let large = if is_coarse { 0 } else { size / LEAST_CLUSTERS };
+            // A class in one group could never be both trained on and held out.
+            let most = NEIGHBOUR.min(size / 2).max(large);
             first_copy(row, &pairs.map(distance).collect::<Vec<_>>(), most)
         };
         band.enumerate().map(original).collect::<Vec<_>>()
@@ -43,6 +45,12 @@ pub(crate) fn groups(rows: &Features, strata: &[usize]) -> Result<Bags> {
     let mut group: Vec<_> = bands.into_par_iter().flat_map_iter(originals).collect();
     (0..count).for_each(|row| group[row] = group[group[row]]);
     Ok(Bags::new(group.iter().map(usize::to_string)))
+}
+
+/// Groups the rows of each bag with those of the first bag whose mean its own mean copies.
+pub(super) fn groups_of_bags(rows: &Features, strata: &[usize], bags: &Bags) -> Result<Bags> {
+    let strata: Vec<_> = bags.members().iter().map(|bag| strata[bag[0]]).collect();
+    Ok(groups(&group_means(rows, bags.members())?, &strata)?.select(bags.bag_of_row()))
 }
 
 /// The first of the rows, `row` among them, that a gap sets apart from all others. They number at
@@ -54,9 +62,9 @@ fn first_copy(row: usize, distances: &[f64], most: usize) -> usize {
     if within > most || distances.len() <= NEIGHBOUR {
         return row;
     }
-    let (mut ranked, most) = (distances.to_vec(), most.min(distances.len() - 1));
-    ranked.select_nth_unstable_by(most, f64::total_cmp);
-    ranked[..most].sort_unstable_by(f64::total_cmp);
+    let (mut ranked, needed) = (distances.to_vec(), most.max(NEIGHBOUR));
+    ranked.select_nth_unstable_by(needed, f64::total_cmp);
+    ranked[..needed].sort_unstable_by(f64::total_cmp);
     let is_last = |&at: &usize| ranked[at] < NEARNESS * ranked[NEIGHBOUR.max(at + 1)];
     let Some(last) = (1..most).rfind(is_last) else { return row };
     (0..row).find(|&other| distances[other] <= ranked[last]).unwrap_or(row)

@@ -315,7 +315,7 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Each candidate's attempt, or `None` where it did not converge. A fold that can teach nothing
+/// Each candidate's attempt, or `None` where it failed. A fold that can teach nothing
 /// gives an empty list.
 fn try_group(
     split: &Split,

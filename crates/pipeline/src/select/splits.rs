@@ -123,8 +123,13 @@ impl<'a> Splits<'a> {
         }
 
         let mut groups = problem.inseparable().map(|given| given.select(&sample));
-        if problem.bags.is_none() && sample.len() <= COMPARED_ROWS {
-            let copies = near_duplicates::groups(&problem.features.select(&sample), &strata)?;
+        let bags = problem.bags.as_ref().map(|bags| bags.select(&sample));
+        if bags.as_ref().map_or(sample.len(), |bags| bags.ids().len()) <= COMPARED_ROWS {
+            let rows = problem.features.select(&sample);
+            let copies = match &bags {
+                Some(bags) => near_duplicates::groups_of_bags(&rows, &strata, bags)?,
+                None => near_duplicates::groups(&rows, &strata)?,
+            };
             groups = Some(kept_together(groups.as_ref(), copies));
         }
         let units = groups.as_ref().map_or(sample.len(), |groups| groups.ids().len());

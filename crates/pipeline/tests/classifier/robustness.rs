@@ -72,7 +72,10 @@ fn the_label_that_was_searched_for_is_found_whatever_its_spelling() {
     for names in [["background", "dog"], ["other", "dog"]] {
         let (data, test) = (haystacks(0, 60, names), haystacks(1, 200, names));
         let trained = fit(&data, &with(Method::MiSvm));
-        assert_eq!(trained.report.settings.positive.as_deref(), Some("dog"));
+        assert_eq!(
+            trained.report.notes.contains(&Note::FoundPositive("dog".into())),
+            names[0] > "dog"
+        );
 
         let saved = SavedModel::from(Model::Classifier(trained.classifier.into()));
         let reloaded = SavedModel::from_bytes(&saved.to_bytes().unwrap()).unwrap().model;
@@ -158,4 +161,45 @@ fn auto_keeps_to_one_learner_on_many_rows_and_says_that_it_approximates() {
     let report = fit(&TrainingData::new(table(&features), names), &Options::default()).report;
     assert!(report.search.unwrap().trials.iter().all(|trial| !trial.description.contains("SVM")));
     assert!(report.notes.iter().any(|note| matches!(note, Note::Approximated(_))));
+}
+
+#[test]
+fn an_outlier_does_not_misplace_a_linear_models_threshold() {
+    let rows = |seed| normal(seed, (300, 4), |i, _| (i % 2) as f64 * 1.5);
+    let (mut features, names) = (rows(0), ["a", "b"].repeat(150));
+    features.row_mut(41).fill(1e12);
+    let options = Options { kernel: "linear".parse().ok(), ..Options::default() };
+    let trained = fit(&TrainingData::new(table(&features), labels(&names)), &options);
+    assert!(judge(&trained, &rows(1), &names).accuracy > 0.88);
+}
+
+#[test]
+fn small_classes_that_lie_far_out_are_not_clipped_into_one() {
+    let class = |row: usize| if row % 30 < 4 { row % 30 } else { 0 };
+    let rows =
+        |seed| normal(seed, (300, 4), |i, j| if j == 0 { 50.0 * class(i) as f64 } else { 0.0 });
+    let names: Vec<_> = (0..300).map(|row| ["a", "b", "c", "d"][class(row)]).collect();
+    let trained = fit(&TrainingData::new(table(&rows(0)), labels(&names)), &Options::default());
+    assert!(judge(&trained, &rows(1), &names).accuracy > 0.99);
+}
+
+#[test]
+fn copies_of_a_bag_do_not_flatter_the_search() {
+    let (rows, jitter) = (normal(0, (96, 6), |_, _| 0.0), normal(1, (384, 6), |_, _| 0.0));
+    let rows = Dense::from_fn(384, 6, |i, j| rows.row(i % 96)[j] + 0.01 * jitter.row(i)[j]);
+    let names = Labels::new((0..384).map(|row| (row / 4 % 2).to_string())).unwrap();
+    let bags = Some(Bags::new((0..384).map(|row| (row / 4).to_string())));
+    let data = TrainingData { bags, ..TrainingData::new(table(&rows), names) };
+    let search = fit(&data, &with(Method::Ridge)).report.search.unwrap();
+    assert!(search.trials[search.chosen].score < 0.9);
+}
+
+#[test]
+fn a_label_that_only_some_rows_of_a_bag_have_is_the_positive_one() {
+    for searched in ["cat", "zebra"] {
+        let mut data = haystacks(0, 60, ["none", searched]);
+        let names = (0..480).map(|row| if row % 16 == 11 { searched } else { "none" });
+        data.labels = Labels::new(names).unwrap();
+        assert_eq!(fit(&data, &with(Method::Smil)).classifier.summary().classes, [searched]);
+    }
 }
