@@ -31,7 +31,8 @@ pub fn compare(data: &TrainingData, options: &Options, monitor: &Monitor) -> Res
     let (problem, columns) = (Problem::new(data, options)?, data.features.columns()?);
     let test = HeldOut::given(data, &columns, &problem)?;
     ensure_several(problem.inseparable().filter(|_| test.is_none()).as_ref())?;
-    let splits = Splits::new(&problem, test.as_ref(), ROWS, options.seed)?;
+    let mut splits = Splits::new(&problem, test.as_ref(), ROWS, options.seed)?;
+    splits.drop_spare_folds()?;
     let entrants = entrants(&problem, options);
 
     let (mut folds, mut results) =
@@ -76,6 +77,9 @@ pub fn compare(data: &TrainingData, options: &Options, monitor: &Monitor) -> Res
         baseline: baseline.into(),
         tested_on: match &test {
             Some(test) => format!("{} validation {unit}", test.truth.rows()),
+            None if splits.folds.len() == 1 => {
+                format!("{} held-out training {unit}", standings[0].tested())
+            }
             None => format!("{} folds of the training {unit}", splits.folds.len()),
         },
         classes: problem.task.classes.clone(),

@@ -64,6 +64,11 @@ impl Standing {
         Some(Self { entrant, score, without_each: parts.iter().map(without).collect(), attempts })
     }
 
+    /// The number of rows or bags that were held out.
+    pub(super) fn tested(&self) -> usize {
+        self.attempts.iter().map(|fold| fold.scored.truth.rows()).sum()
+    }
+
     /// Its gain over `other`, if that one is among `all`.
     pub(super) fn gain_over(&self, other: Entrant, all: &[Self]) -> Option<Interval> {
         let other = all.iter().find(|standing| standing.entrant == other)?;

@@ -146,6 +146,18 @@ impl<'a> Splits<'a> {
         Ok(Self { problem, validation, folds, rows: sample, enrichment })
     }
 
+    /// Keeps only the first fold if it alone holds out ample rows, since each costs all the fits.
+    pub(crate) fn drop_spare_folds(&mut self) -> Result<()> {
+        let (problem, Some(first)) = (self.problem, self.folds.first()) else { return Ok(()) };
+        let strata = select(&problem.training_set(false)?.strata(), &first.test);
+        let groups = problem.inseparable().map(|groups| groups.select(&first.test).ids().len());
+        // Of two even classes, half the rows are outside the largest.
+        if (2 * outside_largest(&strata)).min(groups.unwrap_or(strata.len())) >= AMPLE {
+            self.folds.truncate(1);
+        }
+        Ok(())
+    }
+
     pub(crate) fn is_validated(&self) -> bool {
         self.validation.is_some()
     }
