@@ -9,6 +9,7 @@ mod extract;
 mod figures;
 mod inspect;
 mod predict;
+mod review;
 mod scoring;
 mod settings;
 mod train;

@@ -11,8 +11,9 @@ use tutelage_pipeline::{
     AuditRow, AuditSummary, Model, Options, Report, SavedModel, SearchReport, Spelling, Trained,
     train,
 };
-use tutelage_report::{Review, review_page};
+use tutelage_report::Review;
 
+use super::review::{is_page, page};
 use super::settings::Settings;
 use super::training_data::{DataArguments, Loaded};
 use crate::console::Console;
@@ -42,10 +43,10 @@ impl Train {
         let Loaded { data, ids, columns, media } = self.data.load(&options, console)?;
         let trained = console.watch(|monitor| train(&data, &options, monitor))?;
         let keys = self.data.id.id.as_deref().zip(ids.as_deref());
-        let review =
-            Review::new(&trained, &data).filter(|_| self.audit.as_deref().is_some_and(is_page));
-        let page = review
-            .map(|review| review_page(&Review { keys, ..review }, &provenance(self.data.files())));
+        let page = self.audit.as_deref().filter(|path| is_page(path)).and_then(|path| {
+            let review = Review { keys, ..Review::new(&trained, &data)? };
+            Some(page(review, media.as_ref(), path, &provenance(self.data.files())))
+        });
         let Trained { classifier, report, audit } = trained;
 
         let mut saved = SavedModel::from(Model::Classifier(classifier.into()));
@@ -63,10 +64,6 @@ impl Train {
         console.warn(&Vec::from_iter(report.notes.iter().map(|note| note.worded(Spelling::Flag))));
         Ok(())
     }
-}
-
-fn is_page(path: &Path) -> bool {
-    path.extension().is_some_and(|end| ["html", "htm"].iter().any(|e| end.eq_ignore_ascii_case(e)))
 }
 
 /// `ids` are the id column's name and values.

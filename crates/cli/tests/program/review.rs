@@ -80,6 +80,26 @@ fn decisions_survive_a_reload_and_mend_the_next_training() {
     assert_eq!(folder.json(&format!("{train} --corrections second.csv"))["rows"], 58);
 }
 
+#[test]
+fn media_are_shown_linked_and_corrected_by_path() {
+    let folder = Folder::new();
+    let Some(browser) = Browser::start(folder.0.path()) else { return };
+    folder.run("example . --media");
+    fs::create_dir(folder.path("pages")).unwrap();
+    let train = "train --media searches --model a.model --encoder encoders/siglip \
+        --text-encoder encoders/bert --cache cache";
+    let rows = folder.json(&format!("{train} --audit pages/review.html"))["rows"].as_u64().unwrap();
+    browser.open(&folder.path("pages/review.html"));
+
+    assert!(browser.value("document.querySelector('.card img').naturalWidth").as_u64() > Some(0));
+    let link = browser.value("document.querySelector('.key').getAttribute('href')");
+    assert_eq!(link, format!("../{}", browser.text(".key")));
+    browser.press("d");
+    assert_has(&save(&browser, &folder, "saved.csv"), &["\"path\"", &browser.text(".key")]);
+    browser.assert_quiet();
+    assert_eq!(folder.json(&format!("{train} --corrections saved.csv"))["rows"], rows - 1);
+}
+
 /// Files with awkward names, and stand-ins for their thumbnails.
 struct Clips;
 
