@@ -72,6 +72,11 @@ impl Cholesky {
         inverse
     }
 
+    /// The logarithm of the determinant of `A`.
+    pub fn log_determinant(&self) -> f64 {
+        (0..self.factor.rows()).map(|i| 2.0 * self.factor.row(i)[i].ln()).sum()
+    }
+
     /// The diagonal of `A⁻¹`, at a sixth of the cost of all of it.
     pub(crate) fn inverse_diagonal(&self) -> Vec<f64> {
         let size = self.factor.rows();

@@ -116,6 +116,32 @@ impl Expansion {
         &self.biases
     }
 
+    /// The functions `factor · f + offset`.
+    pub fn mapped(mut self, factor: f64, offset: f64) -> Self {
+        self.weights.values_mut().iter_mut().for_each(|weight| *weight *= factor);
+        self.biases.iter_mut().for_each(|bias| *bias = factor * *bias + offset);
+        self
+    }
+
+    /// The sums of these functions and as many others, which have the same kernel.
+    pub fn plus(&self, other: &Self) -> Result<Self> {
+        ensure_count("functions to add", other.biases.len(), self.biases.len())?;
+        ensure_count("columns of the functions to add", other.columns(), self.columns())?;
+        if other.kernel() != self.kernel() {
+            return Err(Error::Data("functions of different kernels cannot be added".into()));
+        }
+        let (mut weights, mut biases) = (self.weights.clone(), self.biases.clone());
+        axpy(&mut biases, 1.0, &other.biases);
+        let Some((own, others)) = self.basis.as_ref().zip(other.basis.as_ref()) else {
+            axpy(weights.values_mut(), 1.0, other.weights.values());
+            return Self::new(None, weights, biases);
+        };
+        let joined =
+            (0..biases.len()).flat_map(|f| [weights.row(f), other.weights.row(f)].concat());
+        let weights = Dense::new(biases.len(), own.len() + others.len(), Vec::from_iter(joined))?;
+        Self::new(Some(own.joined(others)?), weights, biases)
+    }
+
     /// Each function's value, in a column, on each of `rows`.
     pub fn evaluate(&self, rows: &Features, monitor: &Monitor) -> Result<Dense<'static, f64>> {
         self.finished(self.sums(&self.weights, rows, monitor)?)

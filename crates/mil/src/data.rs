@@ -1,6 +1,8 @@
 //! What a classifier learns from.
 
-use tutelage_core::{Bags, Dense, Error, Features, Labels, Result, ensure_count};
+use tutelage_core::{
+    Bags, Dense, Error, Features, Labels, Result, ensure_count, ensure_non_negative,
+};
 
 use crate::evidence::Evidence;
 
@@ -12,6 +14,7 @@ pub struct TrainingSet<'a> {
     /// The view, and which rows have it.
     pub(crate) privileged: Option<(&'a Features<'a>, Vec<bool>)>,
     pub(crate) target: Option<&'a Features<'a>>,
+    pub(crate) target_shares: Option<&'a [f64]>,
     pub(crate) bags: Option<&'a Bags>,
     pub(crate) weights: Option<&'a [f64]>,
     /// The numbers, among the labels, of the classes to learn.
@@ -37,6 +40,7 @@ impl<'a> TrainingSet<'a> {
             labels,
             privileged: None,
             target: None,
+            target_shares: None,
             bags: None,
             weights: None,
             classes: (first..count).collect(),
@@ -112,6 +116,13 @@ impl<'a> TrainingSet<'a> {
         Ok(Self { target: Some(rows), ..self })
     }
 
+    /// Gives the target rows' shares of the classes that are learned, and then of the rest if there
+    /// is one. Otherwise they are estimated.
+    pub fn target_shares(self, shares: &'a [f64]) -> Result<Self> {
+        shares.iter().try_for_each(|&share| ensure_non_negative("a class's share", share))?;
+        Ok(Self { target_shares: Some(shares), ..self })
+    }
+
     /// Groups the rows. A bag is positive for a class if any of its rows has that label.
     pub fn bags(self, bags: &'a Bags) -> Result<Self> {
         ensure_bags(bags, self.features.rows())?;
@@ -165,12 +176,6 @@ impl<'a> TrainingSet<'a> {
             rarest[own[0].0] = class.unwrap_or(rest);
         }
         rows.map(|row| rarest[unit(row)]).collect()
-    }
-
-    /// Whether some row has none of the classes that are learned.
-    pub(crate) fn has_rest(&self) -> bool {
-        let is_learned = |class| self.classes.contains(class);
-        (0..self.labels.rows()).any(|row| !self.labels.of(row).iter().any(is_learned))
     }
 
     /// Whether a row has at most one of the classes that are learned.

@@ -37,7 +37,6 @@ mod bag_statistics;
 mod data;
 mod embedding;
 mod evidence;
-mod explained;
 mod fit;
 mod learner;
 mod model;

@@ -70,6 +70,7 @@ pub struct Model {
     pooling: Pooling,
     bag_model: Option<Box<Model>>,
     is_negated: bool,
+    is_aligned: bool,
 }
 
 #[derive(Deserialize)]
@@ -80,6 +81,7 @@ struct Unchecked {
     pooling: Pooling,
     bag_model: Option<Box<Model>>,
     is_negated: bool,
+    is_aligned: bool,
 }
 
 impl TryFrom<Unchecked> for Model {
@@ -87,7 +89,7 @@ impl TryFrom<Unchecked> for Model {
 
     fn try_from(parts: Unchecked) -> Result<Self> {
         let model = Self::new(parts.classes, parts.scaling, parts.expansion, parts.pooling)?;
-        let model = Self { is_negated: parts.is_negated, ..model };
+        let model = Self { is_negated: parts.is_negated, is_aligned: parts.is_aligned, ..model };
         parts.bag_model.into_iter().try_fold(model, |model, of_bags| model.with_bag_model(*of_bags))
     }
 }
@@ -101,7 +103,15 @@ impl Model {
         pooling: Pooling,
     ) -> Result<Self> {
         ensure_count("functions of the model", expansion.biases().len(), classes.len())?;
-        Ok(Self { classes, scaling, expansion, pooling, bag_model: None, is_negated: false })
+        Ok(Self {
+            classes,
+            scaling,
+            expansion,
+            pooling,
+            bag_model: None,
+            is_negated: false,
+            is_aligned: false,
+        })
     }
 
     /// Adds a model of each column's mean, maximum and minimum over a bag's scaled rows. A bag's
@@ -120,6 +130,16 @@ impl Model {
     /// The same functions, of rows that go through `first` before the model's own scaling.
     pub fn after(self, first: Scaling) -> Self {
         Self { scaling: first.then(self.scaling), ..self }
+    }
+
+    /// The same functions, of rows from a target domain, which `map` takes to the training rows'.
+    pub fn for_target(self, map: Scaling) -> Self {
+        Self { is_aligned: true, ..self.after(map) }
+    }
+
+    /// Whether it expects rows from the target's domain, and not from that of the training rows.
+    pub fn is_aligned(&self) -> bool {
+        self.is_aligned
     }
 
     /// The same functions, with another rule for a bag's score.

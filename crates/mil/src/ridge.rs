@@ -1,14 +1,13 @@
 //! Classifiers fitted by kernel ridge regression.
 
 use tutelage_core::{Dense, Result};
-use tutelage_linalg::{Gram, Ridge, RidgeFit, dot};
+use tutelage_linalg::{Approximation, RidgeSolution, RidgeSolver};
 
 use crate::adapt::SelfTraining;
 use crate::fit::{Fit, FitStatus, InForce, LowRank, Solve};
 use crate::learner::{Learner, TargetUse, Uses};
 use crate::model::Pooling;
 use crate::parameter::Parameter;
-use crate::space::Space;
 use crate::workspace::Workspace;
 
 /// Kernel ridge regression on labels of ±1, also called regularised least squares classification
@@ -25,7 +24,7 @@ use crate::workspace::Workspace;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RidgeRegression {
-    /// The inverse of the ridge penalty. Its unit is [`Space::cost_unit`].
+    /// The inverse of the ridge penalty. Its unit is [`Space::cost_unit`](crate::Space::cost_unit).
     pub c: Parameter,
     /// How it learns from target rows, if there are any.
     pub self_training: SelfTraining,
@@ -47,7 +46,10 @@ impl Learner for RidgeRegression {
     }
 
     fn learn(&self, workspace: &mut Workspace) -> Result<Fit> {
-        let labels = workspace.space.data.positives();
+        let data = &workspace.space.data;
+        let masks = data.classes.iter().flat_map(|&class| data.positive_rows(class));
+        let mut labels = Dense::zeros(data.classes.len(), data.features.rows());
+        labels.values_mut().iter_mut().zip(masks).for_each(|(label, has)| *label = f32::from(has));
         self.learn_labels("Ridge", &labels, workspace)
     }
 }
@@ -57,54 +59,33 @@ impl RidgeRegression {
     pub(crate) fn learn_labels(
         &self,
         name: &str,
-        labels: &Dense<f64>,
+        labels: &Dense<f32>,
         workspace: &mut Workspace,
     ) -> Result<Fit> {
         let (space, monitor) = (workspace.space, workspace.monitor.clone());
         let (c, weights) = (self.c.value(space.cost_unit()?), space.positive_weights());
-        let Some(rows) = self.self_training.joint_rows(space)? else {
-            let gram = workspace.gram()?;
-            let fit = Ridge::new(gram, weights, c.recip(), &monitor)?.fit(&signed(labels))?;
-            return gathered(name.into(), c, space, gram, &fit, labels);
-        };
-        workspace.clear();
-        let gram = Ridge::gram(space.features.kernel, &rows, None, &space.gram, &monitor)?;
-        let ridge = |target_weight| {
-            let mut weights = weights.clone();
-            weights.resize(rows.rows(), target_weight);
-            Ridge::new(&gram, weights, c.recip(), &monitor)
-        };
-        let fit = self.self_training.fit(ridge, labels, rows.rows(), space.data.has_rest())?;
-        gathered(format!("{name}-DA"), c, space, &gram, &fit, labels)
+        let kernel = workspace.ridge_kernel()?;
+        let ridge = RidgeSolver::new(kernel, weights, c.recip(), &monitor)?;
+        let RidgeSolution { functions, objectives } = ridge.fit(labels)?;
+        // Scores from −1 to 1 put the threshold at 0. The labels are too many to copy for that.
+        let functions = functions.mapped(2.0, -1.0);
+        drop(ridge);
+        let low_rank =
+            kernel.approximation().map(|Approximation { rank, kept }| LowRank { rank, kept });
+        if space.target.is_some() {
+            workspace.clear();
+        }
+        let adapted = self.self_training.adapt(&functions, c, space, &monitor)?;
+        let solve =
+            |objective| Solve { status: FitStatus::Converged, objective, trace: vec![objective] };
+        Ok(Fit {
+            name: if adapted.is_some() { format!("{name}-DA") } else { name.into() },
+            solves: objectives.into_iter().map(|objective| solve(4.0 * objective)).collect(),
+            in_force: InForce { c, ..InForce::default() },
+            low_rank,
+            model: space.model(adapted.unwrap_or(functions), Pooling::Mean)?,
+            domain_weights: None,
+            mmd: None,
+        })
     }
-}
-
-/// Labels from 0 to 1 as targets from −1 to 1, which puts the threshold at 0.
-pub(crate) fn signed(labels: &Dense<f64>) -> Dense<'static, f64> {
-    labels.map(|label| 2.0 * label - 1.0)
-}
-
-fn gathered(
-    name: String,
-    c: f64,
-    space: &Space,
-    gram: &Gram,
-    fit: &RidgeFit,
-    labels: &Dense<f64>,
-) -> Result<Fit> {
-    let (functions, targets) = (fit.expansion(gram)?, signed(labels));
-    let solve = |class| {
-        let own = &fit.coefficients.row(class)[..targets.columns()];
-        let objective = -dot(own, targets.row(class)) / 2.0;
-        Solve { status: FitStatus::Converged, objective, trace: vec![objective] }
-    };
-    Ok(Fit {
-        name,
-        solves: (0..labels.rows()).map(solve).collect(),
-        in_force: InForce { c, ..InForce::default() },
-        low_rank: gram.kept().map(|kept| LowRank { rank: functions.points(), kept }),
-        model: space.model(functions, Pooling::Mean)?,
-        domain_weights: None,
-        mmd: None,
-    })
 }

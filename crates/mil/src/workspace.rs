@@ -1,7 +1,7 @@
 //! The work that successive fits share.
 
 use tutelage_core::{Dense, Monitor, Result};
-use tutelage_linalg::{Gram, Ridge};
+use tutelage_linalg::RidgeKernel;
 
 use crate::space::Space;
 use crate::svm::{ClassFit, Method, Trainer};
@@ -35,8 +35,8 @@ pub struct Workspace<'a> {
     /// The number of fits that are planned.
     pub(crate) fits: usize,
     /// The soft labels that a teacher last gave, beside its settings.
-    pub(crate) taught: Option<([f64; 3], Dense<'static, f64>)>,
-    gram: Option<Gram<'a>>,
+    pub(crate) taught: Option<([f64; 3], Dense<'static, f32>)>,
+    kernel: Option<RidgeKernel<'a>>,
     duals: Option<Duals<'a>>,
 }
 
@@ -51,28 +51,30 @@ pub(crate) struct Duals<'a> {
 impl<'a> Workspace<'a> {
     /// An empty workspace for about so many `fits`. For several, it pays to keep whole matrices.
     pub fn new(space: &'a Space, fits: usize, monitor: &Monitor) -> Self {
-        Self { space, monitor: monitor.clone(), fits, taught: None, gram: None, duals: None }
+        Self { space, monitor: monitor.clone(), fits, taught: None, kernel: None, duals: None }
     }
 
     /// Frees the matrices, for a learner that needs the memory for its own.
     pub fn clear(&mut self) {
-        (self.gram, self.duals) = (None, None);
+        (self.kernel, self.duals) = (None, None);
     }
 
     /// The features' kernel, in a form that ridge regression can factorise.
-    pub(crate) fn gram(&mut self) -> Result<&Gram<'a>> {
+    pub(crate) fn ridge_kernel(&mut self) -> Result<&RidgeKernel<'a>> {
         self.duals = None;
         let Space { features, gram: settings, .. } = self.space;
-        let gram = match self.gram.take() {
-            Some(gram) => gram,
-            None => Ridge::gram(features.kernel, &features.rows, None, settings, &self.monitor)?,
+        let kernel = match self.kernel.take() {
+            Some(kernel) => kernel,
+            None => {
+                RidgeKernel::new(features.kernel, &features.rows, None, settings, &self.monitor)?
+            }
         };
-        Ok(self.gram.insert(gram))
+        Ok(self.kernel.insert(kernel))
     }
 
     /// The SVMs' kernels, with or without the privileged view's.
     pub(crate) fn duals(&mut self, privileged: bool) -> Result<&mut Duals<'a>> {
-        self.gram = None;
+        self.kernel = None;
         let duals = match self.duals.take().filter(|held| held.trainer.has_view() == privileged) {
             Some(duals) => duals,
             None => {

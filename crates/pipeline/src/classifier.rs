@@ -67,6 +67,8 @@ pub struct Summary {
     pub columns: usize,
     /// What is done to them before the kernel.
     pub scaling: &'static str,
+    /// Whether it expects rows from the target's domain, to which it was aligned.
+    pub aligned: bool,
     /// The kernel's family.
     pub kernel: KernelKind,
     /// The kernel's `gamma`, if it has one.
@@ -205,8 +207,9 @@ impl Classifier {
                 Some(Step::Stretch { .. }) => "each column divided by its spread",
                 Some(Step::Standardise { .. }) => "each column centred, and divided by its spread",
                 Some(Step::UnitLength) => "each row to unit length",
-                Some(Step::Project { .. }) => "standardised as the target, and projected",
+                Some(Step::Project { .. }) => "each column divided by its spread, and projected",
             },
+            aligned: model.is_aligned(),
             kernel,
             gamma,
             points: functions.points(),

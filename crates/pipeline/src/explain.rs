@@ -52,12 +52,13 @@ fn use_of_view(plan: &Plan, problem: &Problem, outcome: &Outcome) -> Option<Note
 }
 
 fn use_of_target(outcome: &Outcome) -> Option<Note> {
-    let reweighted = outcome.fitted.fit.domain_weights.is_some();
+    let fit = &outcome.fitted.fit;
+    let reweighted = fit.domain_weights.is_some();
     match outcome.difference {
         Some(Difference::None) => Some(Note::NoShift { reweighted }),
-        Some(Difference::Selection) => Some(Note::SelectedTarget),
-        Some(Difference::Unalignable) => Some(Note::Unalignable { reweighted }),
-        Some(Difference::Features) => None,
+        Some(Difference::Selection) => Some(Note::SelectedTarget { reweighted }),
+        Some(Difference::Features) if fit.model.is_aligned() => Some(Note::Aligned),
+        Some(Difference::Features) => (!fit.name.ends_with("-DA")).then_some(Note::UnhelpfulTarget),
         None => (!reweighted).then_some(Note::UnusedTarget),
     }
 }

@@ -57,6 +57,7 @@ pub(crate) fn run_adapted(
 
     let mut problem = problem.view();
     problem.target = (adapted.may_help() || reweights).then(|| adapted.target.view());
+    problem.target_shares.clone_from(&adapted.shares);
     let outcome = match &adapted.maps {
         Some(maps) => run_aligned(&problem, selection, maps, monitor)?,
         None => choose_and_fit(&problem, selection, monitor)?,
@@ -85,9 +86,15 @@ fn run_aligned(
         None => None,
     };
     let mut unscaled = Selection { validation: validation.as_ref(), ..selection.clone() };
-    unscaled.plans_mut().for_each(|plan| plan.space.features.scale = Some(Scale::None));
+    if maps.is_projection() {
+        unscaled.plans_mut().for_each(|plan| plan.space.features.scale = Some(Scale::None));
+    }
     let mut outcome = choose_and_fit(&aligned, &unscaled, monitor)?;
-    outcome.fitted.fit.model = outcome.fitted.fit.model.after(maps.target.clone());
+    outcome.fitted.fit.model = outcome.fitted.fit.model.for_target(maps.target.clone());
+    if !outcome.fitted.fit.name.ends_with("-DA") {
+        outcome.fitted.fit.name += "-DA";
+    }
+    // Under a scale that was chosen here, a repeat might not align the domains.
     outcome.fitted.settings.scale = selection.plan.given.scale;
     Ok(outcome)
 }

@@ -31,11 +31,13 @@ pub enum Note {
         /// Whether the training rows were reweighted all the same.
         reweighted: bool,
     },
+    /// The domains were aligned, so the model expects rows from the target's.
+    Aligned,
+    /// The features have changed, but neither aligning nor guessing labels could be used.
+    UnhelpfulTarget,
     /// The target rows are like the training rows in other proportions.
-    SelectedTarget,
-    /// Aligning the domains brought them no nearer.
-    Unalignable {
-        /// Whether the training rows were reweighted in its place.
+    SelectedTarget {
+        /// Whether the training rows were reweighted.
         reweighted: bool,
     },
     /// The method cannot use target rows with a precomputed kernel.
@@ -100,14 +102,18 @@ impl Note {
                 "The target rows show no shift beyond chance and the classes' shares, so {}.",
                 if *reweighted { "reweighting can gain little" } else { "they were not used" }
             ),
-            Self::SelectedTarget => "The target rows are like the training rows in other \
-                proportions, so the features were not aligned. Expect little gain."
+            Self::Aligned => "The domains were aligned, so the model expects rows from the \
+                target's domain. For rows like the training rows, train without a target."
                 .into(),
-            Self::Unalignable { reweighted } => format!(
-                "Aligning the features brought the target rows no nearer, so {}.",
-                match reweighted {
-                    true => "the training rows were only reweighted",
-                    false => "they were not used",
+            Self::UnhelpfulTarget => "The target rows differ, but neither aligning them nor \
+                guessing their labels showed any gain, so they were not used."
+                .into(),
+            Self::SelectedTarget { reweighted } => format!(
+                "The target rows are like the training rows in other proportions, so {}.",
+                if *reweighted {
+                    "the training rows were only reweighted"
+                } else {
+                    "they were not used"
                 }
             ),
             Self::UnusedTarget => format!(

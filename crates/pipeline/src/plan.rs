@@ -11,6 +11,10 @@ use tutelage_mil::{
 use crate::data::problem::Problem;
 use crate::options::{BagScore, Method, Options, Preset, PrivilegedRows};
 
+/// On more rows than this, an SVM's slack function is linear by default, as it is in the paper. With
+/// a curved one most of its multipliers lie between their bounds, and the solve takes cubic time.
+const CURVED_SLACK_ROWS: usize = 4096;
+
 /// One way to fit a problem, with nothing left open. A preset is only values here.
 ///
 /// A relative setting depends on the rows of each fold, so a search varies it by a factor.
@@ -85,12 +89,15 @@ impl Plan {
         let of_text =
             problem.privileged.as_ref().filter(|view| view.is_text).and(Some(Scale::None));
         let SpaceSettings { features, privileged, .. } = self.space;
+        let is_slow = self.method.dual().is_some() && problem.rows() > CURVED_SLACK_ROWS;
+        let of_slack =
+            (is_slow && options.privileged_gamma.is_none()).then_some(KernelKind::Linear);
         self.space = SpaceSettings {
             features: view(features, options.scale, options.kernel, options.gamma),
             privileged: view(
                 privileged,
                 of_text,
-                options.privileged_kernel,
+                options.privileged_kernel.or(of_slack),
                 options.privileged_gamma,
             ),
             rank: options.rank.and_then(NonZeroUsize::new),

@@ -77,6 +77,7 @@ impl Inspect {
             ("if none is above 0", summary.rest.clone()),
             ("several labels a row", yes_or_no(summary.several_labels)),
             ("features", Some(summary.columns.to_string())),
+            ("expects rows from", summary.aligned.then(|| "the target's domain".into())),
             ("scaling", Some(summary.scaling.into())),
             ("kernel", Some(format!("{}{}", summary.kernel, gamma.unwrap_or_default()))),
             ("rows kept", (summary.points > 0).then(|| summary.points.to_string())),

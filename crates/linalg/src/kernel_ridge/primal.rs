@@ -76,11 +76,10 @@ impl<'a> Primal<'a> {
             }
             (Some(map), Some(remainder)) => {
                 let own = remainder.refine(self, targets, &mut planes, &mut losses, monitor)?;
-                let (shared, rank) = (map.on_landmarks(&planes.slopes), map.rank());
-                let weights = Dense::from_fn(own.rows(), rank + own.columns(), |f, j| {
-                    if j < rank { shared.row(f)[j] } else { own.row(f)[j - rank].into() }
-                });
-                expansion(map.basis().joined(remainder.basis())?, weights, planes.biases)?
+                let shared = map.on_landmarks(&planes.slopes);
+                let zeros = vec![0.0; own.rows()];
+                let own = expansion(remainder.basis().clone(), own.map(f64::from), zeros)?;
+                expansion(map.basis().clone(), shared, planes.biases)?.plus(&own)?
             }
         };
         Ok(RidgeSolution { functions, objectives: losses.iter().map(|loss| -loss / 2.0).collect() })

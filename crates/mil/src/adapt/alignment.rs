@@ -1,34 +1,40 @@
 //! Maps that bring the training rows and the target rows into one space.
 
-use tutelage_core::{Dense, Features, Monitor, Result};
-use tutelage_linalg::{Moments, Scaling, Step, dot, inverse_spread, principal_directions};
+use tutelage_core::{Dense, Features, Monitor, Result, mean};
+use tutelage_eval::Ranking;
+use tutelage_linalg::{Kernel, Moments, RidgeKernel, RidgeSolver, Scale, Scaling, Step};
+use tutelage_linalg::{axpy, dot, principal_directions, stack};
 
-use super::shift::Samples;
+use super::samples::{Samples, mean_of_each};
 
 /// Below this share of non-zero values, a column's statistics rest on too few of them.
 const LEAST_DENSITY: f64 = 1.0 / 16.0;
+/// The penalties at which a space is judged. Where the classes differ in directions of little
+/// variance, only a light one shows it.
+const PENALTIES: [f64; 2] = [1.0, 0.05];
+/// The loss of average precision that chance explains. Further columns gain as much again from each
+/// doubling of the rows that the sample does not show.
+const MARGIN: f64 = 0.01;
 
-/// Standardises each domain by its own statistics, allowing for other shares of the classes. Wide
-/// rows are then projected on the directions in which the two vary most, as in subspace alignment
-/// (Fernando et al., 2013): what is left out is mostly particular to one domain.
+/// Moves the target's columns to the means and spreads that they have in training, allowing for
+/// other shares of the classes. Wide rows are then projected on the directions in which the two
+/// domains vary most, as in subspace alignment (Fernando et al., 2013), unless held-out training
+/// rows show that this costs accuracy.
 ///
 /// ```
 /// use tutelage_mil::{Adaptation, Alignment};
 ///
-/// let alignment = Alignment { directions: 30, ..Alignment::default() };
-/// let adaptation = Adaptation { alignment, ..Adaptation::default() };
+/// let adaptation = Adaptation { alignment: Alignment { directions: 30 }, ..Adaptation::default() };
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Alignment {
-    /// The directions kept.
+    /// The directions that a projection keeps, or one for each class if those are more.
     pub directions: usize,
-    /// Rounds of estimating the classes' shares of the target.
-    pub rounds: usize,
 }
 
 impl Default for Alignment {
     fn default() -> Self {
-        Self { directions: 100, rounds: 4 }
+        Self { directions: 50 }
     }
 }
 
@@ -39,72 +45,99 @@ pub struct DomainMaps {
     pub source: Scaling,
     /// For the target rows, and for those that the model will score.
     pub target: Scaling,
-    /// The training rows' weights in their statistics, which give the classes the target's shares.
-    pub(super) weights: Vec<f64>,
 }
 
-/// Standardises one domain.
-struct Standardiser {
-    centres: Vec<f64>,
-    factors: Vec<f64>,
+impl DomainMaps {
+    /// Whether the images are projections, which must not be scaled further. Otherwise the training
+    /// rows are as they were.
+    pub fn is_projection(&self) -> bool {
+        !self.source.steps.is_empty()
+    }
+}
+
+/// The map that gives the `target`'s columns the means and spreads of the weighted `source`, unless
+/// the rows are mostly zeros.
+///
+/// Each of the two corrections is shrunk by the part of it that chance explains (James and Stein,
+/// 1961), so a small target with a slight shift is hardly moved.
+pub(super) fn matched_moments(
+    source: &Features,
+    weights: &[f64],
+    target: &Features,
+) -> Option<Scaling> {
+    let (own, other) = (Moments::new(source, |row| weights[row]), Moments::new(target, |_| 1.0));
+    (own.density >= LEAST_DENSITY).then_some(())?;
+    let (spreads, other_spreads) = (own.bounded_deviations(), other.bounded_deviations());
+    let columns = || 0..source.columns();
+    let is_varied = |&j: &usize| spreads[j].is_normal() && other_spreads[j].is_normal();
+    let offset = |j: usize| other.means[j] - own.means[j];
+    let stretch = |j: usize| if is_varied(&j) { (spreads[j] / other_spreads[j]).ln() } else { 0.0 };
+
+    // The variance that chance gives a mean, in units of the spread. A logarithm of the spread has half.
+    let chance = dot::<f64, f64>(weights, weights) / weights.iter().sum::<f64>().powi(2)
+        + 1.0 / target.rows() as f64;
+    let believed = |size: &dyn Fn(usize) -> f64, chance: f64| {
+        let found = mean(columns().filter(is_varied).map(|j| size(j).powi(2)));
+        found.map_or(1.0, |found| (1.0 - chance / found).max(0.0))
+    };
+    let moved = believed(&|j| offset(j) / other_spreads[j], chance);
+    let stretched = believed(&stretch, chance / 2.0);
+    let factors: Vec<_> = columns().map(|j| (stretched * stretch(j)).exp()).collect();
+    let centre = |j: usize| other.means[j] - (other.means[j] - moved * offset(j)) / factors[j];
+    Some(Step::Standardise { centres: columns().map(centre).collect(), factors }.into())
 }
 
 impl Alignment {
-    /// Aligns the domains, unless they are mostly zeros.
+    /// The maps for a target that `matched` takes to the training rows' units.
     pub(super) fn maps(
         &self,
-        source: &Features,
-        target: &Features,
         samples: &Samples,
+        matched: Scaling,
         monitor: &Monitor,
-    ) -> Result<Option<DomainMaps>> {
-        let mut weights = vec![1.0; source.rows()];
-        if Moments::new(&samples.source, |_| 1.0).density < LEAST_DENSITY {
+    ) -> Result<DomainMaps> {
+        let source = self.projection(samples, &matched, monitor)?.unwrap_or_default();
+        Ok(DomainMaps { target: matched.then(source.clone()), source })
+    }
+
+    fn projection(
+        &self,
+        samples: &Samples,
+        matched: &Scaling,
+        monitor: &Monitor,
+    ) -> Result<Option<Scaling>> {
+        let count = self.directions.max(samples.count);
+        if samples.source.columns() <= count {
             return Ok(None);
         }
-        // Other shares of the classes move a domain's statistics too, and that must not be undone.
-        // The shares show only between aligned domains, so the two are found in turns.
-        let of_target = Standardiser::new(target, &vec![1.0; target.rows()]);
-        for _ in 0..self.rounds {
-            monitor.check()?;
-            let of_sample = Standardiser::new(&samples.source, &samples.drawn(&weights));
-            weights = samples.matching_weights(&of_sample.scaling(), &of_target.scaling())?;
-        }
-        let (of_source, columns) = (Standardiser::new(source, &weights), source.columns());
-        let [source, target] = if columns <= self.directions {
-            [of_source.scaling(), of_target.scaling()]
-        } else {
-            let rows =
-                [of_source.values(&samples.source)?, of_target.values(&samples.target)?].concat();
-            let rows = Dense::new(rows.len() / columns, columns, rows)?;
-            let directions = principal_directions(&rows, self.directions, monitor)?;
-            [of_source.onto(&directions), of_target.onto(&directions)]
-        };
-        Ok(Some(DomainMaps { source, target, weights }))
+        let scaling = Scaling::fit(Scale::Bounded, &samples.source, |_| 1.0, true);
+        let both = stack(&samples.source, &matched.apply(&samples.target)?)?;
+        let mut both = scaling.apply(&both)?.to_dense().into_owned();
+        let centre = mean_of_each(&both);
+        both.values_mut().chunks_mut(centre.len()).for_each(|row| axpy(row, -1.0, &centre));
+        let directions = principal_directions(&both, count, monitor)?;
+        let offsets = (0..directions.rows()).map(|i| -dot(directions.row(i), &centre)).collect();
+        let projection = scaling.clone().then(Step::Project { directions, offsets }.into());
+
+        let merit = |scaling: &Scaling| merit(&scaling.apply(&samples.source)?, samples, monitor);
+        let unprojected = merit(&scaling)?.max(merit(&Scaling::default())?);
+        let doublings = (samples.classes.len() as f64 / samples.rows.len() as f64).log2();
+        let is_harmless = merit(&projection)? >= unprojected + MARGIN * (doublings - 1.0);
+        Ok(is_harmless.then_some(projection))
     }
 }
 
-impl Standardiser {
-    fn new(rows: &Features, weights: &[f64]) -> Self {
-        let moments = Moments::new(rows, |row| weights[row]);
-        let factors = moments.bounded_deviations().into_iter().map(inverse_spread).collect();
-        Self { centres: moments.means, factors }
-    }
-
-    fn scaling(&self) -> Scaling {
-        Step::Standardise { centres: self.centres.clone(), factors: self.factors.clone() }.into()
-    }
-
-    fn values(&self, rows: &Features) -> Result<Vec<f64>> {
-        Ok(self.scaling().apply(rows)?.to_dense().into_values())
-    }
-
-    /// Standardising and projecting, as one map.
-    fn onto(&self, directions: &Dense<f64>) -> Scaling {
-        let entry = |i, j: usize| directions.row(i)[j] * self.factors[j];
-        let directions = Dense::from_fn(directions.rows(), directions.columns(), entry);
-        let offsets =
-            (0..directions.rows()).map(|i| -dot(directions.row(i), &self.centres)).collect();
-        Step::Project { directions, offsets }.into()
-    }
+/// The mean average precision of a ridge regression on the drawn `rows`, each left out in turn.
+fn merit(rows: &Features, samples: &Samples, monitor: &Monitor) -> Result<f64> {
+    let gamma = 2.0 * Kernel::rbf_for(rows).gamma().unwrap_or(1.0);
+    let kernel = RidgeKernel::new(Kernel::Rbf { gamma }, rows, None, &samples.gram, monitor)?;
+    let labels: Dense<f64> = samples.labels();
+    PENALTIES.iter().try_fold(0.0, |best: f64, &penalty| {
+        let ridge = RidgeSolver::new(&kernel, vec![1.0; rows.rows()], penalty, monitor)?;
+        let scores = ridge.leave_one_out(labels.clone())?;
+        let precision = |class| {
+            let has = labels.row(class).iter().map(|&label| label > 0.0);
+            Ranking::new(scores.row(class).iter().copied().zip(has)).average_precision()
+        };
+        Ok(best.max(mean((0..labels.rows()).filter_map(precision)).unwrap_or_default()))
+    })
 }

@@ -1,25 +1,33 @@
 //! Learning for a target domain, of which only unlabelled rows are known.
 
 mod alignment;
+mod groups;
 mod mmd;
 mod outliers;
+mod samples;
 mod self_training;
+mod shares;
 mod shift;
 
 use tutelage_core::{Features, Monitor, Result};
-use tutelage_linalg::{KernelKind, Scale, Scaling};
+use tutelage_linalg::{GramSettings, KernelKind, Scale, Scaling};
 
+use self::alignment::matched_moments;
 pub use self::alignment::{Alignment, DomainMaps};
 pub use self::mmd::{kernel_mean_matching, mmd};
 use self::outliers::without_outliers;
+use self::samples::Samples;
 pub use self::self_training::SelfTraining;
+use self::shares::target_shares;
 pub use self::shift::Difference;
-use self::shift::Samples;
 use crate::data::TrainingSet;
 use crate::learner::Learner;
 use crate::model::Model;
 use crate::space::{Space, SpaceSettings};
 use crate::workspace::Workspace;
+
+/// The rows of each domain that are compared. More would find shifts too slight to matter.
+const ROWS: usize = 1000;
 
 /// Tests whether the target rows differ from the training rows, by their maximum mean discrepancy
 /// (Gretton et al., 2012), and aligns the two domains if the features have changed.
@@ -56,13 +64,16 @@ pub struct Adapted {
     pub target: Features<'static>,
     /// The number of outliers.
     pub outliers: usize,
-    /// The maps that align the domains, if they should be. Their images need no further scaling.
+    /// The maps that align the domains, if they should be.
     pub maps: Option<DomainMaps>,
+    /// The classes' shares of the target rows, for [`TrainingSet::target_shares`], if the features
+    /// have changed.
+    pub shares: Option<Vec<f64>>,
     /// The MMD before and after aligning.
     pub mmd: [f64; 2],
     samples: Samples,
-    /// The scaling in which the MMD is measured, if the domains are not aligned.
-    scaling: Scaling,
+    /// The maps of the two domains under which the MMD is measured.
+    measured: [Scaling; 2],
 }
 
 impl Adaptation {
@@ -75,19 +86,26 @@ impl Adaptation {
     ) -> Result<Adapted> {
         let scale = self.space.features.scale.unwrap_or(Scale::Bounded);
         let kept = without_outliers(target, data.features)?;
-        let samples = Samples::new(data, &kept, self.space.memory, self.space.seed)?;
+        let SpaceSettings { memory, seed, .. } = self.space;
+        let gram = GramSettings { memory, seed, ..GramSettings::default() };
+        let samples = Samples::new(data, [data.features, &kept], ROWS, &gram)?;
         let scaling = Scaling::fit(scale, &samples.source, |_| 1.0, true);
-        let (mut difference, before) = samples.compare(&scaling, data.bags)?;
+        let (difference, before) = samples.compare(&scaling, data.bags)?;
         let may_align = matches!(scale, Scale::Bounded | Scale::Standard)
             && self.space.features.kernel != KernelKind::Chi2;
-        let (mut maps, mut after) = (None, before);
-        if difference == Difference::Features
-            && may_align
-            && let Some(found) = self.alignment.maps(data.features, &kept, &samples, monitor)?
+        let has_changed = difference == Difference::Features;
+        let shares = has_changed.then(|| target_shares(&samples, monitor)).transpose()?;
+        let (mut maps, mut after, mut measured) =
+            (None, before, [scaling.clone(), scaling.clone()]);
+        if let Some(weights) =
+            shares.as_ref().filter(|_| may_align).map(|own| samples.weights_for(own))
+            && let Some(matched) = matched_moments(data.features, &weights, &kept)
         {
-            match samples.mmd(&found.source, &found.target, &found.weights)? {
-                aligned if aligned < before => (maps, after) = (Some(found), aligned),
-                _ => difference = Difference::Unalignable,
+            let of_target = matched.clone().then(scaling.clone());
+            let aligned = samples.mmd(&scaling, &of_target, &weights)?;
+            if aligned < before {
+                maps = Some(self.alignment.maps(&samples, matched, monitor)?);
+                (after, measured[1]) = (aligned, of_target);
             }
         }
         let outliers = target.rows() - kept.rows();
@@ -95,7 +113,16 @@ impl Adaptation {
             Some(maps) => maps.target.apply(&kept)?.into_owned(),
             None => kept.into_owned(),
         };
-        Ok(Adapted { difference, target, outliers, maps, mmd: [before, after], samples, scaling })
+        Ok(Adapted {
+            difference,
+            target,
+            outliers,
+            maps,
+            shares,
+            mmd: [before, after],
+            samples,
+            measured,
+        })
     }
 
     /// Fits `learner` for the target rows of `data`. If the domains were aligned, the model
@@ -109,27 +136,24 @@ impl Adaptation {
         let Some(target) = data.target else { return learn(data, &self.space) };
         let adapted = self.adapt(data, target, &monitor)?;
         let target = adapted.may_help().then_some(&adapted.target);
-        let Some(maps) = &adapted.maps else {
-            return learn(&TrainingSet { target, ..data.clone() }, &self.space);
-        };
-        let (features, mut unscaled) = (&maps.source.apply(data.features)?, self.space);
-        unscaled.features.scale = Some(Scale::None);
-        let model = learn(&TrainingSet { features, target, ..data.clone() }, &unscaled)?;
-        Ok(model.after(maps.target.clone()))
+        let data = TrainingSet { target, target_shares: adapted.shares.as_deref(), ..data.clone() };
+        let Some(maps) = &adapted.maps else { return learn(&data, &self.space) };
+        let (features, mut settings) = (&maps.source.apply(data.features)?, self.space);
+        if maps.is_projection() {
+            settings.features.scale = Some(Scale::None);
+        }
+        Ok(learn(&TrainingSet { features, ..data }, &settings)?.for_target(maps.target.clone()))
     }
 }
 
 impl Adapted {
     /// Whether a learner can gain from the target rows.
     pub fn may_help(&self) -> bool {
-        matches!(self.difference, Difference::Selection | Difference::Features)
+        self.difference == Difference::Features
     }
 
     /// The MMD that is left with a weight for every training row.
     pub fn mmd_with(&self, weights: &[f64]) -> Result<f64> {
-        match &self.maps {
-            Some(maps) => self.samples.mmd(&maps.source, &maps.target, weights),
-            None => self.samples.mmd(&self.scaling, &self.scaling, weights),
-        }
+        self.samples.mmd(&self.measured[0], &self.measured[1], weights)
     }
 }

@@ -1,18 +1,39 @@
 //! Learning from the target rows' guessed labels.
 
-use tutelage_core::{Dense, Features, Result, Sparse, mean};
-use tutelage_linalg::{Kernel, Ridge, RidgeFit, axpy, column_means, dot, softmax, spaced_rows};
+use tutelage_core::{Dense, Features, Monitor, Result};
+use tutelage_linalg::{Expansion, GramSettings, Kernel, RidgeKernel, RidgeSolver};
+use tutelage_linalg::{axpy, dot, group_means, softmax};
 
-use crate::explained::explained;
-use crate::ridge::signed;
+use super::groups::Neighbours;
+use super::samples::{Samples, highest, mean_of_each};
+use super::shares::target_shares;
 use crate::space::Space;
 
-/// The weight of a row that is only there to be predicted.
-const NEGLIGIBLE_WEIGHT: f64 = 1e-8;
+/// The target rows whose labels are guessed, and the training rows on which that is rehearsed.
+const ROWS: usize = 2048;
+/// With fewer distinct target rows, the guesses add more noise than they remove.
+const LEAST_ROWS: usize = 50;
+/// The accuracy that guessing may cost in a rehearsal, for each share by which the target's scores
+/// spread less than the training rows'. Only where a shift has weakened them is there much to gain.
+const STAKE: f64 = 0.3;
+/// The weakening at which the correction is made in full, and the share of it that is made at none.
+const FULL_WEAKENING: f64 = 0.2;
+const LEAST_STRENGTH: f64 = 0.25;
+/// The weight of a group's mean. It has less noise than a row, and stands for several.
+const GROUP_WEIGHT: f64 = 2.0;
+/// The total variation distance from equal shares at which the guesses keep to the target's shares
+/// in full: that of nine rows in ten in one of two classes.
+const LOPSIDED: f64 = 0.4;
+/// Steps of scaling the guesses to the shares.
+const SCALINGS: usize = 20;
 
-/// Guesses soft labels for the target rows, and learns from them too (Bruzzone and Marconcini,
-/// 2010). Each guess comes from a fit that leaves the row itself out, so a wrong one does not
-/// confirm itself. A [`RidgeRegression`](crate::RidgeRegression) does this whenever it has a target.
+/// Guesses soft labels for the target rows, and corrects a classifier by a ridge regression on them
+/// (Bruzzone and Marconcini, 2010). A [`RidgeRegression`](crate::RidgeRegression) does this whenever
+/// it has a target.
+///
+/// Each guess comes from a fit that leaves the row itself out, so a wrong one does not confirm
+/// itself. The procedure is first rehearsed on training rows, and dropped if it spoils their labels,
+/// as it does where near rows are not of one class. The model keeps means of target rows, and no row.
 ///
 /// ```
 /// use tutelage_mil::{RidgeRegression, SelfTraining};
@@ -34,111 +55,182 @@ impl Default for SelfTraining {
     }
 }
 
-/// The target rows whose labels are guessed: fewer, if that keeps the regression exact.
-fn target_rows(space: &Space, target: &Features) -> Features<'static> {
-    const COUNTS: [usize; 3] = [2048, 1024, 512];
-    let (kernel, source) = (space.features.kernel, &space.features.rows);
-    let is_exact = |&count: &usize| {
-        let rows = source.rows() + count.min(target.rows());
-        Ridge::is_exact(kernel, rows, source.columns(), space.gram.memory)
-    };
-    let most = COUNTS.into_iter().find(is_exact).unwrap_or(COUNTS[0]);
-    spaced_rows(target, most)
-}
-
-fn stacked(top: &Features, bottom: &Features) -> Result<Features<'static>> {
-    if let Features::Sparse(top) = top {
-        let bottom = bottom.to_sparse();
-        let rows = [&**top, &bottom]
-            .into_iter()
-            .flat_map(|part| (0..part.rows()).map(|row| part.entries(row)));
-        return Sparse::from_rows(top.columns(), rows).map(Features::from);
-    }
-    let values = [top.to_dense().values(), bottom.to_dense().values()].concat();
-    Features::dense(top.rows() + bottom.rows(), top.columns(), values)
+/// Ridge regressions on a few rows, in one kernel. Labels and scores here run from 0 to 1, with a
+/// row for each training or target row and a column for each class, the rest included.
+struct Regressions<'a> {
+    kernel: Kernel,
+    /// The kernel's variance, which is the unit of penalties.
+    variance: f64,
+    gram: &'a GramSettings,
+    monitor: &'a Monitor,
 }
 
 impl SelfTraining {
-    /// The training rows and then the target rows, if those can be given labels.
-    pub(crate) fn joint_rows(&self, space: &Space) -> Result<Option<Features<'static>>> {
-        let can_guess = space.features.kernel != Kernel::Precomputed && space.data.is_exclusive();
-        let target = space.target.as_ref().filter(|_| can_guess && self.rounds > 0);
-        target.map(|rows| stacked(&space.features.rows, &target_rows(space, rows))).transpose()
+    /// The `functions` of a regression on labels of ±1 at the cost `c`, corrected for the target.
+    /// Gives `None` if there is no target, or nothing sound to learn from it.
+    pub(crate) fn adapt(
+        &self,
+        functions: &Expansion,
+        c: f64,
+        space: &Space,
+        monitor: &Monitor,
+    ) -> Result<Option<Expansion>> {
+        let (kernel, data) = (space.features.kernel, &space.data);
+        let can_guess = kernel != Kernel::Precomputed && data.is_exclusive() && self.rounds > 0;
+        let Some(target) = space.target.as_ref().filter(|_| can_guess) else { return Ok(None) };
+        let samples = Samples::new(data, [&space.features.rows, target], ROWS, &space.gram)?;
+        let variance = space.features.variance()?;
+        let regressions = Regressions { kernel, variance, gram: &samples.gram, monitor };
+        let neighbours = Neighbours::new(&samples.target)?;
+        let strength = self.rehearse(&samples, space.cost_unit()? / c, &regressions)?;
+        if neighbours.distinct.len() < LEAST_ROWS || strength == 0.0 {
+            return Ok(None);
+        }
+        let shares = match data.target_shares.filter(|shares| shares.len() == samples.count) {
+            Some(shares) => shares.to_vec(),
+            None => target_shares(&samples, monitor)?,
+        };
+        let rows = samples.target.select(&neighbours.distinct);
+        let scores = functions.evaluate(&rows, monitor)?.map(|signed| (signed + 1.0) / 2.0);
+        let scores = with_rest(&scores, samples.count);
+        let (guesses, _) = self.guesses(&rows, &scores, &shares, &regressions)?;
+
+        // A mean has less noise than its rows, so its own score would not show what they lack.
+        let groups = neighbours.groups(&classes_of(&guesses));
+        let averaged = |values: Dense<f64>| {
+            group_means(&values.into(), &groups).map(|means| means.to_dense().into_owned())
+        };
+        let (labels, before) = (averaged(guesses)?, averaged(scores)?);
+        let (means, class_weights) = (group_means(&rows, &groups)?, class_weights(space, &samples));
+        let wanted = Dense::from_fn(data.classes.len(), groups.len(), |class, group| {
+            2.0 * strength * (labels.row(group)[class] - before.row(group)[class])
+        });
+        let weight = |group| GROUP_WEIGHT * dot::<f64, f64>(labels.row(group), &class_weights);
+        let weights = (0..groups.len()).map(weight).collect();
+        functions.plus(&regressions.fit(&means, weights, 1.0, &wanted)?).map(Some)
     }
 
-    /// The mean of two fits: to the training rows alone, and to those with the target rows.
-    ///
-    /// `ridge` factorises the problem with the given weight on the target rows, which come last.
-    pub(crate) fn fit<'a>(
+    /// The last guesses for `rows` that start with `scores`, and the held-out scores that follow.
+    fn guesses(
         &self,
-        ridge: impl Fn(f64) -> Result<Ridge<'a>>,
-        labels: &Dense<f64>,
-        rows: usize,
-        has_rest: bool,
-    ) -> Result<RidgeFit> {
-        let known = labels.columns();
-        let label = |class, row| labels.row(class).get(row).copied().unwrap_or_default();
-        let mut all = Dense::from_fn(labels.rows(), rows, label);
-        let alone = ridge(NEGLIGIBLE_WEIGHT)?;
-        let (cautious, mut scores) = (alone.fit(&signed(&all))?, alone.leave_one_out(&all)?);
-        drop(alone);
+        rows: &Features,
+        scores: &Dense<f64>,
+        shares: &[f64],
+        regressions: &Regressions,
+    ) -> Result<(Dense<'static, f64>, Dense<'static, f64>)> {
+        let Regressions { kernel, variance, gram, monitor } = *regressions;
+        let kernel = RidgeKernel::new(kernel, rows, None, gram, monitor)?;
+        let ridge = RidgeSolver::new(&kernel, vec![1.0; rows.rows()], variance, monitor)?;
+        let (height, width) = (scores.rows(), scores.columns());
+        let start = scores.clone().into_owned();
+        (0..self.rounds).try_fold((start.clone(), start), |(_, latest), _| {
+            let guesses = self.guess(latest, shares);
+            let wanted = |class, row| guesses.row(row)[class] - scores.row(row)[class];
+            let found = ridge.leave_one_out(Dense::from_fn(width, height, wanted))?;
+            let corrected = |row, class| scores.row(row)[class] + found.row(class)[row];
+            Ok((guesses, Dense::from_fn(height, width, corrected)))
+        })
+    }
 
-        let together = ridge(1.0)?;
-        let skill = |class| explained(labels.row(class), &scores.row(class)[..known]);
-        let skill = mean((0..labels.rows()).map(skill)).unwrap_or_default();
-        let shares = means(&by_row(labels, 0, has_rest));
-        for round in 1..=self.rounds {
-            let guesses = guess(by_row(&scores, known, has_rest), &shares, skill, self.confidence);
-            for class in 0..all.rows() {
-                all.row_mut(class)[known..].copy_from_slice(&guesses.column(class));
-            }
-            if round < self.rounds {
-                scores = together.leave_one_out(&all)?;
+    /// Soft labels from scores. A shift of domain raises some classes' scores on all rows, so each
+    /// class's mean is removed. That presumes nearly equal shares. The further the `shares` are from
+    /// equal, the more are the guesses scaled to meet them (Sinkhorn and Knopp, 1967).
+    fn guess(&self, scores: Dense<'static, f64>, shares: &[f64]) -> Dense<'static, f64> {
+        let (mut scores, deviation) = centred(scores);
+        let (slope, width) = (self.confidence / deviation, scores.columns());
+        for row in scores.values_mut().chunks_mut(width) {
+            row.iter_mut().for_each(|score| *score *= slope);
+            softmax(row);
+        }
+        let distance: f64 =
+            shares.iter().map(|share| (share - 1.0 / width as f64).abs() / 2.0).sum();
+        let heed = (distance / LOPSIDED).powi(2).min(1.0);
+        let blend = |(own, share): (f64, &f64)| own + heed * (share - own);
+        let goals: Vec<_> = mean_of_each(&scores).into_iter().zip(shares).map(blend).collect();
+        for _ in 0..SCALINGS {
+            let factor = |(own, goal): (f64, &f64)| goal.max(1e-12) / own.max(1e-100);
+            let factors: Vec<_> =
+                mean_of_each(&scores).into_iter().zip(&goals).map(factor).collect();
+            for row in scores.values_mut().chunks_mut(width) {
+                let total: f64 = dot(row, &factors);
+                row.iter_mut().zip(&factors).for_each(|(guess, factor)| *guess *= factor / total);
             }
         }
-        let mut fit = together.fit(&signed(&all))?;
-        axpy(fit.coefficients.values_mut(), 1.0, cautious.coefficients.values());
-        axpy(&mut fit.biases, 1.0, &cautious.biases);
-        fit.coefficients
-            .values_mut()
-            .iter_mut()
-            .chain(&mut fit.biases)
-            .for_each(|value| *value /= 2.0);
-        Ok(fit)
+        scores
+    }
+
+    /// The share of the correction to make. It is 0 if, with half of the drawn training rows as the
+    /// target of the other half, guessing costs more accuracy than the real target stands to gain.
+    fn rehearse(&self, samples: &Samples, penalty: f64, regressions: &Regressions) -> Result<f64> {
+        let (classes, mut order) =
+            (samples.drawn(&samples.classes), Vec::from_iter(0..samples.rows.len()));
+        order.sort_by_key(|&at| classes[at]);
+        let [known, hidden] =
+            [0, 1].map(|first| Vec::from_iter(order.iter().copied().skip(first).step_by(2)));
+        if hidden.len() < LEAST_ROWS {
+            return Ok(LEAST_STRENGTH);
+        }
+        let labels = Dense::from_fn(samples.count, known.len(), |class, at| {
+            f64::from(classes[known[at]] == class)
+        });
+        let (weights, rows) = (vec![1.0; known.len()], samples.source.select(&hidden));
+        let functions =
+            regressions.fit(&samples.source.select(&known), weights, penalty, &labels)?;
+        let before = functions.evaluate(&rows, regressions.monitor)?;
+        let (_, after) = self.guesses(&rows, &before, &samples.shares(), regressions)?;
+
+        let accuracy = |scores: &Dense<f64>| {
+            let found = classes_of(scores).into_iter().zip(&hidden);
+            found.filter(|&(class, &at)| class == classes[at]).count() as f64 / hidden.len() as f64
+        };
+        let loss = accuracy(&before) - accuracy(&after);
+        let of_target = functions.evaluate(&samples.target, regressions.monitor)?;
+        let weakening = 1.0 - centred(of_target).1 / centred(before).1;
+        let is_refused = loss > STAKE * weakening.max(0.0);
+        Ok(if is_refused { 0.0 } else { (weakening / FULL_WEAKENING).clamp(LEAST_STRENGTH, 1.0) })
     }
 }
 
-/// A row for each column of `values` from `first` on, with what the classes leave to the rest.
-fn by_row(values: &Dense<f64>, first: usize, has_rest: bool) -> Dense<'static, f64> {
-    let classes = values.rows();
-    Dense::from_fn(values.columns() - first, classes + usize::from(has_rest), |row, class| {
-        let of = |class| values.row(class)[first + row];
-        if class < classes { of(class) } else { 1.0 - (0..classes).map(of).sum::<f64>() }
+impl Regressions<'_> {
+    /// A function for each row of `targets`.
+    fn fit(
+        &self,
+        rows: &Features,
+        weights: Vec<f64>,
+        penalty: f64,
+        targets: &Dense<f64>,
+    ) -> Result<Expansion> {
+        let kernel = RidgeKernel::new(self.kernel, rows, None, self.gram, self.monitor)?;
+        let ridge = RidgeSolver::new(&kernel, weights, penalty * self.variance, self.monitor)?;
+        Ok(ridge.fit(targets)?.functions)
+    }
+}
+
+/// Each class's mean weight in training, relative to that of all rows. Its guessed rows inherit it.
+fn class_weights(space: &Space, samples: &Samples) -> Vec<f64> {
+    let (weights, mut sums) = (space.positive_weights(), vec![0.0; samples.count]);
+    let total: f64 = weights.iter().sum();
+    samples.classes.iter().zip(weights).for_each(|(&class, weight)| sums[class] += weight / total);
+    let relative = |(sum, share): (f64, f64)| if share > 0.0 { sum / share } else { 1.0 };
+    sums.into_iter().zip(samples.shares()).map(relative).collect()
+}
+
+/// The `scores` in `count` columns, of which a further one holds what the classes leave to the rest.
+fn with_rest(scores: &Dense<f64>, count: usize) -> Dense<'static, f64> {
+    Dense::from_fn(scores.rows(), count, |row, class| {
+        let own = scores.row(row);
+        own.get(class).copied().unwrap_or_else(|| 1.0 - own.iter().sum::<f64>())
     })
 }
 
-/// Each column's mean.
-fn means(values: &Dense<f64>) -> Vec<f64> {
-    column_means(&values.slice(0..values.rows()).into())
+/// The scores less each class's mean, and their standard deviation then.
+fn centred(mut scores: Dense<'static, f64>) -> (Dense<'static, f64>, f64) {
+    let means = mean_of_each(&scores);
+    scores.values_mut().chunks_mut(means.len()).for_each(|row| axpy(row, -1.0, &means));
+    let variance = dot::<f64, f64>(scores.values(), scores.values()) / scores.values().len() as f64;
+    (scores, variance.sqrt().max(1e-12))
 }
 
-/// Soft labels from scores. A class that scores high on all rows may be common in the target, or
-/// merely raised by the shift of domain. Its mean score is believed as far as the fit has `skill`,
-/// the share of the labels' variance that it explains, and otherwise its share in `training`.
-fn guess(
-    mut scores: Dense<'static, f64>,
-    training: &[f64],
-    skill: f64,
-    confidence: f64,
-) -> Dense<'static, f64> {
-    let (means, width) = (means(&scores), scores.columns());
-    scores.values_mut().chunks_mut(width).for_each(|row| axpy(row, -1.0, &means));
-    let deviation = (dot(scores.values(), scores.values()) / scores.values().len() as f64).sqrt();
-    for row in scores.values_mut().chunks_mut(width) {
-        axpy(row, skill, &means);
-        axpy(row, 1.0 - skill, training);
-        row.iter_mut().for_each(|score| *score *= confidence / deviation.max(1e-12));
-        softmax(row);
-    }
-    scores
+fn classes_of(scores: &Dense<f64>) -> Vec<usize> {
+    scores.values().chunks(scores.columns()).map(highest).collect()
 }

@@ -1,20 +1,14 @@
 //! Whether, and how, the target rows differ from the training rows.
 
-use tutelage_core::{Bags, Dense, Features, Memory, Result};
-use tutelage_eval::stratified_sample;
-use tutelage_linalg::{Kernel, Scaling, dot, softmax, spaced_rows};
+use tutelage_core::{Bags, Dense, Result};
+use tutelage_linalg::{Kernel, Scaling, dot, softmax};
 
-use crate::data::TrainingSet;
+use super::samples::{LEAST_TARGET_ROWS, Samples};
 
-/// The rows of each sample that are compared. More would find shifts too slight to matter.
-const ROWS: usize = 1000;
-/// The kernel matrices of that size for which there must be memory.
-const MATRICES: usize = 4;
-/// Fewer target rows say too little of their domain.
-const LEAST_TARGET_ROWS: usize = 20;
-/// The standard deviations of chance by which a real shift stands out.
+/// The standard deviations of chance by which a real difference stands out.
 const SIGNIFICANCE: f64 = 3.0;
-/// The share of the squared MMD that reweighting the training rows may leave of a selection.
+/// Of the squared MMD that the classes' shares leave, the share that reweighting the training rows
+/// one by one may leave of a selection.
 const LEFT_OF_A_SELECTION: f64 = 0.1;
 /// Steps towards the nearest mix of points.
 const STEPS: usize = 300;
@@ -29,19 +23,6 @@ pub enum Difference {
     Selection,
     /// The features themselves have changed.
     Features,
-    /// They differ in a way that aligning the domains does not lessen.
-    Unalignable,
-}
-
-/// Some of the training rows, and some of the target rows.
-#[derive(Debug)]
-pub(super) struct Samples {
-    pub source: Features<'static>,
-    pub target: Features<'static>,
-    /// The training rows that were drawn.
-    rows: Vec<usize>,
-    /// The class of every training row, drawn or not.
-    strata: Vec<usize>,
 }
 
 /// The kernel within a sample of the training rows, and towards a sample of the target rows.
@@ -52,20 +33,6 @@ struct Kernels {
 }
 
 impl Samples {
-    pub(super) fn new(
-        data: &TrainingSet,
-        target: &Features,
-        memory: Memory,
-        seed: u64,
-    ) -> Result<Self> {
-        let fitting = (memory.0 / MATRICES / size_of::<f64>()).isqrt();
-        let most = fitting.clamp(LEAST_TARGET_ROWS, ROWS);
-        let strata = data.strata();
-        let rows = stratified_sample(&strata, None, most, 1, seed)?;
-        let (source, target) = (data.features.select(&rows), spaced_rows(target, most));
-        Ok(Self { source, target, rows, strata })
-    }
-
     /// What sets the two apart after `scaling`, and their MMD. `bags` are those of all training rows.
     pub(super) fn compare(
         &self,
@@ -87,7 +54,7 @@ impl Samples {
             && by_class > expected * (1.0 + SIGNIFICANCE * chance);
         let difference = match is_shifted {
             false => Difference::None,
-            true if by_row() < LEFT_OF_A_SELECTION * whole => Difference::Selection,
+            true if by_row() < LEFT_OF_A_SELECTION * by_class => Difference::Selection,
             true => Difference::Features,
         };
         Ok((difference, whole.sqrt()))
@@ -103,25 +70,10 @@ impl Samples {
         Ok(Kernels::new(self, of_source, of_target)?.squared_mmd(&self.drawn(weights)).sqrt())
     }
 
-    /// A weight for every training row that gives the classes the target's shares, once each
-    /// sample has gone through its own map.
-    pub(super) fn matching_weights(
-        &self,
-        of_source: &Scaling,
-        of_target: &Scaling,
-    ) -> Result<Vec<f64>> {
-        Ok(self.class_weights(&Kernels::new(self, of_source, of_target)?))
-    }
-
-    /// Of a value for every training row, those of the rows that were drawn.
-    pub(super) fn drawn<T: Copy>(&self, values: &[T]) -> Vec<T> {
-        self.rows.iter().map(|&row| values[row]).collect()
-    }
-
     /// Row weights from the mix of the classes' means that lies nearest the target's mean.
     fn class_weights(&self, kernels: &Kernels) -> Vec<f64> {
-        let classes = self.strata.iter().max().map_or(0, |last| last + 1);
-        let (strata, mut counts) = (self.drawn(&self.strata), vec![0.0; classes]);
+        let classes = self.count;
+        let (strata, mut counts) = (self.drawn(&self.classes), vec![0.0; classes]);
         strata.iter().for_each(|&class| counts[class] += 1.0);
         let (mut between, mut pull) = (Dense::<f64>::zeros(classes, classes), vec![0.0; classes]);
         for (i, &class) in strata.iter().enumerate() {
@@ -132,7 +84,7 @@ impl Samples {
         }
         let own_shares = counts.iter().map(|count| count / strata.len() as f64).collect();
         let shares = nearest_mix(&between, &pull, own_shares);
-        self.strata.iter().map(|&class| shares[class] / counts[class].max(1.0)).collect()
+        self.classes.iter().map(|&class| shares[class] / counts[class].max(1.0)).collect()
     }
 }
 

@@ -92,7 +92,7 @@ impl Learner for Teacher {
             Some((_, labels)) => labels,
             None => {
                 workspace.clear();
-                self.judge(workspace.space, &workspace.monitor)?.targets.map(f64::from)
+                self.judge(workspace.space, &workspace.monitor)?.targets
             }
         };
         let mut fit = self.student.learn_labels("Teacher", &labels, workspace)?;

@@ -5,6 +5,7 @@ mod awkward;
 mod forms;
 mod methods;
 mod primal;
+mod target;
 mod teacher;
 
 use rand::{Rng, SeedableRng};

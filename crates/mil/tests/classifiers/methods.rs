@@ -131,5 +131,5 @@ fn a_slack_function_that_cannot_cover_every_row_leaves_a_useful_classifier() {
     let (_, scores) = fit(&data, &linear(), &Settings::new(Method::Svm), &search.frames);
     let is_right = |&row: &usize| (scores[row] > 0.0) == (row < 3000 && row % 4 != 3);
     let right = (0..6000).filter(is_right).count();
-    assert!(right > 4500, "{right}");
+    assert!(right > 5000, "{right}");
 }

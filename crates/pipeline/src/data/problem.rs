@@ -26,6 +26,8 @@ pub(crate) struct Problem<'a> {
     /// Whether a person decided each row's labels.
     pub trusted: Vec<bool>,
     pub target: Option<Features<'a>>,
+    /// The classes' shares of the target rows, once they have been estimated.
+    pub target_shares: Option<Vec<f64>>,
     pub bags: Option<Bags>,
     pub groups: Option<Bags>,
     pub weights: Option<Vec<f64>>,
@@ -118,6 +120,7 @@ impl<'a> Problem<'a> {
             trusted: origin.iter().map(|&row| corrections.decides(row)).collect(),
             target: target.map(|rows| narrowing.apply_owned(rows)).transpose()?,
             narrowing,
+            target_shares: None,
             bags,
             groups: data.groups.as_ref().map(|groups| groups.select(&origin)),
             weights,
@@ -144,6 +147,7 @@ impl<'a> Problem<'a> {
             evidence: self.evidence.iter().map(Evidence::view).collect(),
             trusted: self.trusted.clone(),
             target: self.target.as_ref().map(Features::view),
+            target_shares: self.target_shares.clone(),
             bags: self.bags.clone(),
             groups: self.groups.clone(),
             weights: self.weights.clone(),
@@ -163,6 +167,7 @@ impl<'a> Problem<'a> {
             evidence: self.evidence.iter().map(|evidence| evidence.select(rows)).collect(),
             trusted: select(&self.trusted, rows),
             target: self.target.as_ref().map(Features::view),
+            target_shares: self.target_shares.clone(),
             bags: self.bags.as_ref().map(|bags| bags.select(rows)),
             groups: self.groups.as_ref().map(|groups| groups.select(rows)),
             weights: self.weights.as_ref().map(|weights| select(weights, rows)),
@@ -184,6 +189,8 @@ impl<'a> Problem<'a> {
             data = data.privileged_where(&view.values, &view.present)?;
         }
         data = self.target.iter().try_fold(data, TrainingSet::target)?;
+        data =
+            self.target_shares.as_deref().into_iter().try_fold(data, TrainingSet::target_shares)?;
         data = self.bags.iter().try_fold(data, TrainingSet::bags)?;
         self.weights.as_deref().into_iter().try_fold(data, TrainingSet::weights)
     }

@@ -34,6 +34,7 @@ fn a_reloaded_model_scores_identically_and_each_row_as_if_alone() {
         let saved = SavedModel::from(Model::Classifier(trained.classifier.clone().into()));
         let loaded = SavedModel::from_bytes(&saved.to_bytes().unwrap()).unwrap();
         let Model::Classifier(classifier) = loaded.model else { panic!("not a classifier") };
+        assert_eq!(classifier.summary().aligned, data.target.is_some());
         let reloaded = Trained { classifier: *classifier, ..trained.clone() };
 
         let expected = predict(&trained, &web.test_features);
@@ -43,19 +44,16 @@ fn a_reloaded_model_scores_identically_and_each_row_as_if_alone() {
 }
 
 #[test]
-fn short_of_memory_the_teacher_stays_exact_and_ridge_says_that_it_is_not() {
+fn short_of_memory_the_kernel_is_approximated_at_little_cost_and_a_note_says_so() {
     let [web, test] = halves(&WebSearch::generate(250, 6, 5));
-    let tight = |method| {
-        fit(&captioned(&web), &Options { memory: Some(Memory::mebibytes(2)), ..with(method) })
-    };
-    let (teacher, ridge) = (tight(Method::Teacher), tight(Method::Ridge));
-    assert!(
-        teacher.report.low_rank.is_none()
-            && ridge.report.low_rank.is_some()
-            && has_note(&ridge, "approximated")
-    );
-    let accuracy = |trained: &Trained| judge(trained, &test.features, &test.truth).accuracy;
-    assert!(accuracy(&teacher) > accuracy(&fit(&captioned(&web), &with(Method::Teacher))) - 0.04);
+    for method in [Method::Teacher, Method::Auto] {
+        let [ample, tight] = [None, Some(Memory::mebibytes(2))]
+            .map(|memory| fit(&captioned(&web), &Options { memory, ..with(method) }));
+        assert!(ample.report.low_rank.is_none() && has_note(&tight, "approximated"));
+        let [ample, tight] =
+            [ample, tight].map(|own| judge(&own, &test.features, &test.truth).accuracy);
+        assert!(tight > ample - 0.04, "{method}: {ample} to {tight}");
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ fn aimed(web: &WebSearch, target: &Dense<f64>) -> TrainingData<'static> {
 
 #[test]
 fn a_shifted_target_helps_on_other_rows_of_its_domain() {
-    // Rows this wide are projected, and narrow ones only standardised.
+    // Rows this wide may be projected, and narrow ones are only moved and stretched.
     for (columns, method) in [(12, Method::Auto), (120, Method::Auto), (12, Method::Smil)] {
         let web = WebSearch::generate(60, columns, 0);
         let [before, after] =
@@ -17,6 +17,7 @@ fn a_shifted_target_helps_on_other_rows_of_its_domain() {
         let (without, adapted) = (accuracy(&before), accuracy(&after));
         assert!(adapted > without + 0.02, "{method} on {columns} columns: {without} to {adapted}");
 
+        assert!(has_note(&after, "expects rows from the target's domain"));
         let shift = after.report.shift.unwrap();
         assert!(shift.mmd_after < shift.mmd_before / 2.0 && after.report.method.ends_with("-DA"));
         let alone = predict(&after, &web.test_features.slice(0..1));
@@ -77,8 +78,8 @@ fn stray_target_rows_are_counted_and_change_nothing() {
 }
 
 #[test]
-fn an_alignment_that_brings_the_domains_no_nearer_is_dropped() {
-    // Both domains have far rows, so they are no strays. Standardising the target, which has more
+fn far_rows_in_both_domains_do_not_displace_the_others() {
+    // Both domains have far rows, so they are no outliers. Standardising the target, which has more
     // of them, would displace its other rows.
     let [web, other] = halves(&WebSearch::generate(200, 12, 1));
     let with_far_rows = |rows: &Dense<f64>, every: usize, far: f64| {
@@ -89,13 +90,14 @@ fn an_alignment_that_brings_the_domains_no_nearer_is_dropped() {
     let without = fit(&data, &Options::default());
     data.target = Some(with_far_rows(&other.features, 5, -30.0));
     let given = fit(&data, &Options::default());
-    assert!(has_note(&given, "no nearer"), "{:?}", given.report.notes);
-    assert_eq!(given.classifier, without.classifier);
+    let [without, given] =
+        [without, given].map(|own| judge(&own, &other.features, &other.truth).accuracy);
+    assert!(given >= without - 0.02, "{without} to {given}");
 }
 
 #[test]
 fn guessed_labels_do_not_inflate_a_rare_class() {
-    let web = WebSearch::generate(150, 12, 2);
+    let web = WebSearch::generate(150, 30, 2);
     let thinned = |truth: &[&str]| -> Vec<usize> {
         (0..truth.len()).filter(|&row| truth[row] != "picnic" || row % 5 == 0).collect()
     };
@@ -107,7 +109,10 @@ fn guessed_labels_do_not_inflate_a_rare_class() {
 
     let predicted = predict(&trained, &web.test_features.select(&at_home)).labels;
     let found = predicted.find("picnic").map_or(0, |class| predicted.counts()[class]);
-    assert!(trained.report.method.ends_with("-DA") && found <= 45, "{found} for 30 true ones");
+    assert!(
+        trained.report.method.ends_with("-DA") && (10..=45).contains(&found),
+        "{found} for 30 true ones"
+    );
 }
 
 #[test]

@@ -77,11 +77,15 @@ impl TryFrom<Classifier> for crate::Classifier {
 
     fn try_from(saved: Classifier) -> Result<Self> {
         let task = task::Task::from(saved.task);
+        // This format has no mark for it, but only an alignment projects.
+        let is_aligned = matches!(saved.scaling, Scaling::Project { .. });
         let (scaling, functions) = (saved.scaling.try_into()?, saved.functions.try_into()?);
+        let model =
+            mil::Model::new(task.classes.clone(), scaling, functions, saved.pooling.into())?;
         Self::try_from(Parts {
             method: saved.method,
             columns: saved.columns.into(),
-            model: mil::Model::new(task.classes.clone(), scaling, functions, saved.pooling.into())?,
+            model: if is_aligned { model.for_target(Default::default()) } else { model },
             task,
             threshold: saved.threshold,
             slope: saved.slope,

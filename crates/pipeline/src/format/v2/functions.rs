@@ -11,6 +11,8 @@ use crate::format::v1::{Features, Kernel, Matrix, Pooling};
 #[derive(Serialize, Deserialize)]
 pub(super) struct Model<'a> {
     scaling: Scaling<'a>,
+    /// Whether the scaling starts from the target's domain.
+    is_aligned: bool,
     functions: Expansion<'a>,
     pooling: Pooling,
     /// These score the means, maxima and minima of a bag's scaled rows. The bag's score is then the
@@ -64,6 +66,7 @@ impl<'a> From<&'a mil::Model> for Model<'a> {
     fn from(model: &'a mil::Model) -> Self {
         Self {
             scaling: model.scaling().into(),
+            is_aligned: model.is_aligned(),
             functions: model.expansion().into(),
             pooling: model.pooling().into(),
             of_bags: model.bag_model().map(|own| (own.scaling().into(), own.expansion().into())),
@@ -80,6 +83,9 @@ impl Model<'_> {
         let mut model = open(self.scaling, self.functions, self.pooling.into())?;
         if let Some((scaling, functions)) = self.of_bags {
             model = model.with_bag_model(open(scaling, functions, mil::Pooling::Mean)?)?;
+        }
+        if self.is_aligned {
+            model = model.for_target(linalg::Scaling::default());
         }
         Ok(if self.is_negated { model.negated() } else { model })
     }
