@@ -67,7 +67,7 @@ pub struct Adapted {
     /// The maps that align the domains, if they should be.
     pub maps: Option<DomainMaps>,
     /// The classes' shares of the target rows, for [`TrainingSet::target_shares`], if the features
-    /// have changed.
+    /// have changed in a way that can be learned from.
     pub shares: Option<Vec<f64>>,
     /// The MMD before and after aligning.
     pub mmd: [f64; 2],
@@ -94,7 +94,7 @@ impl Adaptation {
         let may_align = matches!(scale, Scale::Bounded | Scale::Standard)
             && self.space.features.kernel != KernelKind::Chi2;
         let has_changed = difference == Difference::Features;
-        let shares = has_changed.then(|| target_shares(&samples, monitor)).transpose()?;
+        let mut shares = has_changed.then(|| target_shares(&samples, monitor)).transpose()?;
         let (mut maps, mut after, mut measured) =
             (None, before, [scaling.clone(), scaling.clone()]);
         if let Some(weights) =
@@ -106,6 +106,9 @@ impl Adaptation {
             if aligned < before {
                 maps = Some(self.alignment.maps(&samples, matched, monitor)?);
                 (after, measured[1]) = (aligned, of_target);
+            } else {
+                // The target then holds rows of another kind, which would mislead the guesses too.
+                shares = None;
             }
         }
         let outliers = target.rows() - kept.rows();
@@ -149,7 +152,7 @@ impl Adaptation {
 impl Adapted {
     /// Whether a learner can gain from the target rows.
     pub fn may_help(&self) -> bool {
-        self.difference == Difference::Features
+        self.shares.is_some()
     }
 
     /// The MMD that is left with a weight for every training row.
