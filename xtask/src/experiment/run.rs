@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tutelage_core::{Dense, Labels};
+use tutelage_core::{Dense, Features, Labels};
 use tutelage_io::{ArrayPath, Reader, read_array};
 
 use super::journal::Journal;
@@ -41,6 +41,16 @@ impl Run {
     /// A variable or a column of labels.
     pub(crate) fn labels(&self, file: &str, part: &str) -> Result<Labels> {
         Ok(Reader::default().labels(&ArrayPath::new(self.data.join(file)).part(part))?)
+    }
+
+    /// A column of text.
+    pub(crate) fn texts(&self, file: &str, column: &str) -> Result<Vec<String>> {
+        Ok(Reader::default().captions(&ArrayPath::new(self.data.join(file)).part(column))?)
+    }
+
+    /// The one array of a file.
+    pub(crate) fn array(&self, file: &str) -> Result<Features<'static>> {
+        Ok(read_array(&ArrayPath::new(self.data.join(file)))?)
     }
 
     /// Makes one measurement, unless a step of this name has made it already, perhaps before an

@@ -2,6 +2,7 @@
 
 mod crowd;
 mod dictionary;
+mod keyword_search;
 mod maros_meszaros;
 mod mnist_plus;
 mod musk;
@@ -22,6 +23,7 @@ use crate::experiment::Experiment;
 pub(crate) const EXPERIMENTS: &[Experiment] = &[
     maros_meszaros::EXPERIMENT,
     mnist_plus::EXPERIMENT,
+    keyword_search::EXPERIMENT,
     crowd::EXPERIMENT,
     web_noise::EXPERIMENT,
     musk::EXPERIMENT,

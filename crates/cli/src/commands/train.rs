@@ -57,7 +57,7 @@ impl Train {
         if let Some((path, rows)) = self.audit.as_ref().zip(audit) {
             match page {
                 Some(page) => write_atomically(path, |out| out.write_all(page.as_bytes()))?,
-                None => write_audit(path, &rows, keys)?,
+                None => write_audit(path, &rows, keys, media.as_ref().map(Samples::paths))?,
             }
         }
         console.account(&report, |out| write_report(out, &report, start.elapsed(), &self.model))?;
@@ -66,19 +66,26 @@ impl Train {
     }
 }
 
-/// `ids` are the id column's name and values.
-fn write_audit(path: &Path, rows: &[AuditRow], ids: Option<(&str, &[String])>) -> Result<()> {
+/// `ids` are the id column's name and values, and `files` are the rows' media.
+fn write_audit(
+    path: &Path,
+    rows: &[AuditRow],
+    ids: Option<(&str, &[String])>,
+    files: Option<Vec<String>>,
+) -> Result<()> {
     let has_captions = rows.iter().any(|audit| audit.caption.is_some());
     Ok(write_atomically(path, |out| {
         let mut csv = CsvWriter::new(out);
         csv.texts(ids.map(|(name, _)| name));
         csv.texts(["row", "label", "suspicion", "domain_weight", "suggested"]);
+        csv.texts(files.as_ref().map(|_| "path"));
         csv.texts(has_captions.then_some("caption")).end_row()?;
         rows.iter().try_for_each(|audit| {
             csv.texts(ids.map(|(_, ids)| &ids[audit.row]));
             csv.text(&(audit.row + 1).to_string()).text(&audit.label);
             csv.number(audit.suspicion).number(audit.domain_weight);
             csv.text(audit.suggested.as_deref().unwrap_or_default());
+            csv.texts(files.as_ref().map(|files| &files[audit.row]));
             csv.texts(&audit.caption).end_row()
         })
     })?)

@@ -144,7 +144,7 @@ impl DataArguments {
         data.weights = self.weights.as_ref().map(|_| Weights::Balanced);
         if let Some(file) = &self.corrections {
             let paths = samples.paths();
-            data.corrections = read_corrections(file, RowNames::Ids("path", &paths), &data.labels)?;
+            data.corrections = read_corrections(file, RowNames::Paths(&paths), &data.labels)?;
         }
         let columns =
             Columns { count: data.features.values.columns(), names: None, first_index: None };

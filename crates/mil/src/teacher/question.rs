@@ -201,7 +201,10 @@ impl<'a> Question<'a> {
             let (mut table, knows) = self.tabulate(source);
             let mut echo = None;
             if hearing != Hearing::Heard {
-                echo = Baseline::new(&self.sample, &tables[0]).cure(&mut table);
+                // It learns what lies beyond the labels only from soft labels that differ from them.
+                if self.finds_mistakes {
+                    echo = Baseline::new(&self.sample, &tables[0]).cure(&mut table);
+                }
                 self.hearings[place] =
                     echo.as_ref().map_or(Hearing::RepeatsLabels, |_| Hearing::WithinLabels);
                 if echo.is_none() {

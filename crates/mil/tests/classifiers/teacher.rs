@@ -135,21 +135,25 @@ fn the_features_clear_right_rows_whose_captions_say_nothing() {
 }
 
 #[test]
-fn a_view_that_also_holds_the_given_label_still_tells_the_true_one() {
-    let (mut draw, truth) = (Draw::new(5), classes());
-    let (rows, given) = (draw.view(&truth, 2.0), draw.mistaken(&truth, 0.3));
-    let topics = draw.view(&truth, 4.0).to_dense().into_owned();
-    let value = |row: usize, at: usize| match at.checked_sub(CLASSES) {
-        Some(query) => f64::from(query == given[row]),
-        None => topics.row(row)[at],
+fn a_view_that_also_holds_the_given_label_helps_or_is_left_out() {
+    let gain = |seed: u64| {
+        let (mut draw, truth) = (Draw::new(seed), classes());
+        let (rows, given) = (draw.view(&truth, 2.0), draw.mistaken(&truth, 0.3));
+        let topics = draw.view(&truth, 4.0).to_dense().into_owned();
+        let value = |row: usize, at: usize| match at.checked_sub(CLASSES) {
+            Some(query) => f64::from(query == given[row]),
+            None => topics.row(row)[at],
+        };
+        let (view, labels) = (Dense::from_fn(ROWS, 2 * CLASSES, value).into(), labels(&given));
+        let data = TrainingSet::new(&rows, &labels).unwrap();
+        let verdict = judge(&data.clone().privileged(&view).unwrap());
+        assert_ne!(verdict.privileged, Some(Hearing::Heard));
+        let is_wrong = |row: usize| given[row] != truth[row];
+        agreement(&verdict, is_wrong) - agreement(&judge(&data), is_wrong)
     };
-    let (view, labels) = (Dense::from_fn(ROWS, 2 * CLASSES, value).into(), labels(&given));
-    let data = TrainingSet::new(&rows, &labels).unwrap();
-    let is_wrong = |row: usize| given[row] != truth[row];
-    let verdict = judge(&data.clone().privileged(&view).unwrap());
-    assert_eq!(verdict.privileged, Some(Hearing::WithinLabels));
-    let [with, without] = [verdict, judge(&data)].map(|verdict| agreement(&verdict, is_wrong));
-    assert!(with > without + 0.05, "{with} against {without}");
+    let gains: Vec<_> = (0..8).map(gain).collect();
+    assert!(gains.iter().all(|&gain| gain > -0.01), "{gains:?}");
+    assert!(gains.iter().any(|&gain| gain > 0.05), "{gains:?}");
 }
 
 #[test]

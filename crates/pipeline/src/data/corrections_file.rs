@@ -16,6 +16,8 @@ pub enum RowNames<'a> {
     Numbers,
     /// The name of the id column and each row's id, or else their numbers.
     Ids(&'a str, &'a [String]),
+    /// Only each row's file, since the numbers shift as a folder changes.
+    Paths(&'a [String]),
 }
 
 impl<'a> RowNames<'a> {
@@ -24,6 +26,7 @@ impl<'a> RowNames<'a> {
         match self {
             Self::Numbers => vec![("row", None)],
             Self::Ids(name, ids) => vec![(name, Some(ids)), ("id", Some(ids)), ("row", None)],
+            Self::Paths(paths) => vec![("path", Some(paths))],
         }
     }
 }
