@@ -142,8 +142,13 @@ fn no_example_escapes_its_test() -> Result<()> {
         let is_listed = include_str!("../src/lib.rs").contains(&format!("{:?}", page.path));
         let has_rust = page.lines("rust").next().is_some();
         ensure!(is_listed || !has_rust, "add {} to the pages in xtask/src/lib.rs", page.path);
-        let is_idle = page.lines("sh").any(|line| line.starts_with("tutelage "));
-        ensure!(!is_idle, "{}: put `tutelage` commands in a `console` block", page.path);
+        for line in page.lines("sh").filter(|line| line.starts_with("tutelage ")) {
+            // These need the reader's own videos and a download, so only their options are tried.
+            let advice = "put `tutelage` commands in a `console` block";
+            ensure!(line.contains(" --media "), "{}: {advice}", page.path);
+            let text = format!("\n```console\n$ {line} --help\n```\n");
+            Page { path: page.path.clone(), text }.run()?;
+        }
     }
     Ok(())
 }
