@@ -59,6 +59,10 @@ pub(super) fn explore(
     lower_cost(search, monitor)?;
     let taught = search.best_of(is_teacher).cloned();
     search.run(untaught.zip(taught).map(|(plan, best)| Plan { c: best.c, ..plan }), monitor)?;
+    // The mended labels flatter the teacher, and its judges are coarser on all rows than on a sample.
+    if is_taught && problem.rows() > 2 * search.first_training_rows().len() {
+        search.favour(|plan| !is_teacher(plan));
+    }
     // On a few bags the best of many candidates is mostly the luckiest, and their statistics are
     // seldom far behind.
     search.favour(|plan| plan.learner().uses().bags && !plan.favours_a_label(problem));

@@ -19,12 +19,16 @@ use crate::plan::Plan;
 use crate::predictions::best;
 use crate::report::{SearchReport, Trial};
 
-/// The training rows that a search uses, however many there are.
-const ROWS: usize = 2400;
+/// The training rows that a search uses. Of very many it takes one part in [`PARTS`], up to the second
+/// number, since the final fit then dwarfs it and many classes need the rows.
+const ROWS: [usize; 2] = [2400, 5600];
+const PARTS: usize = 40;
 /// Large bags, or very many classes, can make a sample larger than this. Its kernels are then
 /// approximated at [`RANK`].
 const EXACT_ROWS: usize = 6000;
 const RANK: usize = 256;
+/// About the standard error of the difference between two candidates on a thousand held-out rows.
+const CLEAR_LEAD: f64 = 0.005;
 /// Scores this close to the best are as good.
 const TIE: f64 = 0.001;
 /// A teacher that scores this much below ridge regression is worse beyond the folds' noise.
@@ -86,7 +90,8 @@ impl<'a> Search<'a> {
         validation: Option<&'a HeldOut>,
         seed: u64,
     ) -> Result<Self> {
-        let splits = Splits::new(problem, validation, ROWS, seed)?;
+        let rows = (problem.rows() / PARTS).clamp(ROWS[0], ROWS[1]);
+        let splits = Splits::new(problem, validation, rows, seed)?;
         let rank = NonZeroUsize::new(RANK).filter(|_| splits.rows.len() > EXACT_ROWS);
         Ok(Self { rank, ..Self::on(splits, problem) })
     }
@@ -231,7 +236,7 @@ impl<'a> Search<'a> {
     }
 
     /// Ends the search with the best candidate of a kind, unless the best of all is ahead of it by
-    /// over a standard error of their differences on the folds.
+    /// over a standard error of their differences on the folds, or by [`CLEAR_LEAD`] on one split.
     pub(crate) fn favour(&mut self, is_of_kind: impl Fn(&Plan) -> bool) {
         let favourite = self.best_of(is_of_kind);
         let Some(at) = self.tried.iter().position(|own| Some(&own.candidate) == favourite) else {
@@ -239,9 +244,12 @@ impl<'a> Search<'a> {
         };
         let pairs = self.tried[self.winner()].folds.iter().zip(&self.tried[at].folds);
         let leads: Vec<_> = pairs.filter_map(|(a, b)| Some(a.score? - b.score?)).collect();
-        let Some(lead) = mean(leads.iter().copied()).filter(|_| leads.len() > 1) else { return };
+        let Some(lead) = mean(leads.iter().copied()) else { return };
         let squares: f64 = leads.iter().map(|own| (own - lead).powi(2)).sum();
-        let error = (squares / (leads.len() * (leads.len() - 1)) as f64).sqrt();
+        let error = match leads.len() {
+            1 => CLEAR_LEAD,
+            folds => (squares / (folds * (folds - 1)) as f64).sqrt(),
+        };
         self.favoured = (lead <= error).then_some(at);
     }
 
