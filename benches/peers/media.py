@@ -15,7 +15,10 @@ from transformers import AutoImageProcessor, AutoModel
 from harness import Array, Results, fastest, named, record, rng, scaled
 
 FRAMES, BATCH = 8, 32
-ENCODERS = {"DINOv2-small": "facebook/dinov2-small", "SigLIP-base": "google/siglip-base-patch16-224"}
+ENCODERS = {
+    "DINOv2-small": "facebook/dinov2-small",
+    "SigLIP-base": "google/siglip-base-patch16-224",
+}
 
 
 def generate(folder: Path, count: int, suffix: str) -> list[Path]:
@@ -37,18 +40,24 @@ def pictures_of(file: Path) -> Iterator[Any]:
     with av.open(str(file)) as clip:
         total = clip.streams.video[0].frames
         wanted = {(2 * part + 1) * total // (2 * FRAMES) for part in range(FRAMES)}
-        yield from (frame.to_image() for at, frame in enumerate(clip.decode(video=0)) if at in wanted)
+        yield from (
+            frame.to_image() for at, frame in enumerate(clip.decode(video=0)) if at in wanted
+        )
 
 
 def race(title: str, kind: str, files: list[Path]) -> None:
-    prepare, model = (loader.from_pretrained(ENCODERS[title]) for loader in (AutoImageProcessor, AutoModel))
+    prepare, model = (
+        loader.from_pretrained(ENCODERS[title]) for loader in (AutoImageProcessor, AutoModel)
+    )
     network = getattr(model, "vision_model", model)
 
     def theirs() -> Array:
         pictures = [picture for file in files for picture in pictures_of(file)]
         batches = (pictures[start : start + BATCH] for start in range(0, len(pictures), BATCH))
         with torch.inference_mode():
-            pooled = torch.cat([network(**prepare(b, return_tensors="pt")).pooler_output for b in batches])
+            pooled = torch.cat(
+                [network(**prepare(b, return_tensors="pt")).pooler_output for b in batches]
+            )
         means = torch.nn.functional.normalize(pooled).unflatten(0, (len(files), -1)).mean(1)
         return np.asarray(torch.nn.functional.normalize(means))
 

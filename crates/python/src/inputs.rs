@@ -69,7 +69,7 @@ pub(crate) struct TrainingSet<'py> {
     privileged: Option<Matrix<'py>>,
     captions: Option<Vec<String>>,
     /// Outside scores, whose columns all have names.
-    evidence: Option<Matrix<'py>>,
+    evidence: Vec<(String, Matrix<'py>)>,
     corrections: Vec<(usize, Vec<String>)>,
     target: Option<Matrix<'py>>,
     bags: Option<Vec<String>>,
@@ -87,10 +87,10 @@ impl TrainingSet<'_> {
             let bags = bags.as_ref().map(Bags::new);
             Result::<_>::Ok(Validation { features: rows.table()?, labels: labels.labels()?, bags })
         });
-        let evidence = self.evidence.iter().map(|matrix| {
+        let evidence = self.evidence.iter().map(|(name, matrix)| {
             let scores = matrix.features()?.to_dense().map(|score| score as f32);
             let classes = matrix.names.clone().unwrap_or_default();
-            Ok(Evidence { name: "evidence".into(), classes, scores })
+            Ok(Evidence { name: name.clone(), classes, scores })
         });
         let corrections = self.corrections.iter().cloned();
         Ok(TrainingData {

@@ -12,6 +12,7 @@ mod findings;
 mod inputs;
 mod job;
 mod matrix;
+mod media;
 mod model;
 mod numerics;
 mod settings;
@@ -28,6 +29,7 @@ mod _native {
         },
         example::{venues, web_search},
         inputs::{label_key, read_corrections},
+        media::{embed_texts, extract, list_media, pin},
         model::{Model, load},
         numerics::{kernel_mean_matching, mmd, solve_qp},
     };

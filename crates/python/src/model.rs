@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyType;
-use pythonize::pythonize;
+use pythonize::{depythonize, pythonize};
 use tutelage_core::{Error, Result};
 use tutelage_pipeline::dictionary::Dictionary;
 use tutelage_pipeline::{Classifier, Columns, Model as Kind, SavedModel};
@@ -43,6 +43,15 @@ impl Model {
 
     fn save(&self, py: Python, path: PathBuf) -> Outcome<()> {
         Ok(run(py, 1, |_| Ok(self.0.save(&path)))??)
+    }
+
+    fn recipe<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize(py, &self.0.media)?)
+    }
+
+    fn set_recipe(&mut self, recipe: &Bound<PyAny>) -> PyResult<()> {
+        self.0.media = depythonize(recipe)?;
+        Ok(())
     }
 
     fn classifier_summary<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyAny>> {

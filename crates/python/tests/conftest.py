@@ -1,7 +1,10 @@
+import os
 import subprocess
+from unittest import mock
 
 import numpy as np
 import pytest
+from distributed import Client, LocalCluster
 
 from tutelage.datasets import make_venues, make_web_search
 
@@ -30,3 +33,13 @@ def program(tmp_path):
         return subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=False)
 
     return run
+
+
+@pytest.fixture
+def cluster():
+    # Dask sets its workers' variables in this process too.
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
+    with mock.patch.dict(os.environ):
+        os.environ.pop("OMP_NUM_THREADS", None)
+        with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster) as client:
+            yield client

@@ -1,15 +1,12 @@
 """Searches and cross-validation, in one process and on a cluster."""
 
-import os
 import sys
 from pathlib import Path
-from unittest import mock
 
 import joblib
 import numpy as np
 import pytest
 import sklearn
-from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, ShuffleSplit, StratifiedGroupKFold, cross_validate
@@ -106,16 +103,6 @@ def test_folds_cut_a_precomputed_privileged_kernel_both_ways(web, is_nested):
     train, fitted = folds["indices"]["train"][0], folds["estimator"][0]
     expected = model.fit(X[train], y[train], privileged=kernel[np.ix_(train, train)])
     assert (fitted.best_estimator_ if is_nested else fitted).report_ == expected.report_
-
-
-@pytest.fixture
-def cluster():
-    # Dask sets its workers' variables in this process too.
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
-    with mock.patch.dict(os.environ):
-        os.environ.pop("OMP_NUM_THREADS", None)
-        with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster) as client:
-            yield client
 
 
 def test_a_cluster_gives_the_result_of_one_process(web, cluster):

@@ -174,6 +174,7 @@ class MilClassifier(NativeClassifier):
         sample_weight : how much each row counts.
         privileged : a view that exists only at training: numbers, or a string for each row.
         evidence : outside scores of each row against the labels, such as a zero-shot model's.
+            Several go in a `dict`, by name.
         corrections : the true label of some rows, by position, or a file of them. None drops a row.
         target : unlabelled rows from where the classifier will be used.
         bags : each row's bag, where whole bags were labelled and `X` is one matrix.

@@ -39,7 +39,7 @@ class TrainingSet(NamedTuple):
     labels: Encoded
     privileged: Matrix | None
     captions: list[str] | None
-    evidence: Matrix | None
+    evidence: list[tuple[str, Matrix]]
     corrections: list[tuple[int, list[str]]]
     target: Matrix | None
     bags: list[str] | None
@@ -73,8 +73,12 @@ class Arguments(NamedTuple):
         columns = samples.rows.names
         y = samples.for_rows("labels", self.y)
         labels = encode(y).standing_for(originals)
-        scores = samples.joined("the evidence", self.evidence)
-        evidence = None if scores is None else _evidence(scores, labels)
+        sources = self.evidence if isinstance(self.evidence, dict) else {"evidence": self.evidence}
+        evidence = [
+            (name, _evidence(samples.joined("the evidence", scores), labels))
+            for name, scores in sources.items()
+            if scores is not None
+        ]
         decisions = self._decisions(labels)
         labels = labels.including([label for _, own in decisions for label in own])
 
