@@ -75,11 +75,28 @@ impl<'a> Primal<'a> {
                 expansion(map.basis().clone(), map.on_landmarks(&planes.slopes), planes.biases)?
             }
             (Some(map), Some(remainder)) => {
+                let on_landmarks = |planes: &Planes| {
+                    let weights = map.on_landmarks(&planes.slopes);
+                    expansion(map.basis().clone(), weights, planes.biases.clone())
+                };
+                let (plain, plain_losses) = (on_landmarks(&planes)?, losses.clone());
                 let own = remainder.refine(self, targets, &mut planes, &mut losses, monitor)?;
-                let shared = map.on_landmarks(&planes.slopes);
                 let zeros = vec![0.0; own.rows()];
                 let own = expansion(remainder.basis().clone(), own.map(f64::from), zeros)?;
-                expansion(map.basis().clone(), shared, planes.biases)?.plus(&own)?
+                let refined = on_landmarks(&planes)?.plus(&own)?;
+
+                let share = remainder.useful_share(self, targets, [&plain, &refined], monitor)?;
+                // The objective is a parabola along the way, with its least value at the end.
+                for (loss, plain) in losses.iter_mut().zip(plain_losses) {
+                    *loss += (1.0 - share).powi(2) * (plain - *loss);
+                }
+                if share == 0.0 {
+                    plain
+                } else if share == 1.0 {
+                    refined
+                } else {
+                    plain.mapped(1.0 - share, 0.0).plus(&refined.mapped(share, 0.0))?
+                }
             }
         };
         Ok(RidgeSolution { functions, objectives: losses.iter().map(|loss| -loss / 2.0).collect() })

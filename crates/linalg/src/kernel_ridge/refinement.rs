@@ -16,7 +16,7 @@ use super::primal::{Planes, Primal, times};
 use crate::pages::Pages;
 use crate::rounded::RoundedBasis;
 use crate::simd::sum_squares;
-use crate::{Basis, Real, axpy, dot, multiply, product, spaced, view, view_mut};
+use crate::{Basis, Expansion, Real, axpy, dot, multiply, product, spaced, view, view_mut};
 
 /// The largest support. It bounds the size of a model, and the time grows with its square.
 const MOST_ROWS: usize = 8192;
@@ -33,6 +33,8 @@ const MOST_STEPS: usize = 30;
 #[derive(Debug)]
 pub(super) struct Remainder {
     rows: Vec<usize>,
+    /// Some of the rows for which the support had no room, and their points.
+    others: (Vec<usize>, Features<'static>),
     basis: RoundedBasis,
     features: Dense<'static, f32>,
     /// For each band of rows, `K` from the first column to the band's own last.
@@ -68,6 +70,10 @@ impl Remainder {
         let rows: Vec<_> = chosen.iter().map(|&at| pool[at]).collect();
         let features = pooled.select(&chosen);
         drop(pooled);
+        let mut left_out: Vec<_> = ranked.iter().skip(most).map(|&(_, at)| pool[at]).collect();
+        left_out.sort_unstable();
+        let others: Vec<_> = spaced(left_out.len(), 2 * BAND).map(|at| left_out[at]).collect();
+        let points = all.points().select(&others);
 
         let basis = RoundedBasis::new(all.select_functions(&rows));
         let fill = |band: std::ops::Range<usize>| {
@@ -79,7 +85,7 @@ impl Remainder {
         };
         let bands: Vec<_> = block_ranges(rows.len(), BAND).collect();
         let bands = bands.into_par_iter().with_max_len(1).map(fill).collect::<Result<_>>()?;
-        Ok(Self { rows, basis, features, bands })
+        Ok(Self { rows, others: (others, points), basis, features, bands })
     }
 
     /// The kernel's functions at the support.
@@ -152,6 +158,31 @@ impl Remainder {
         let in_span = times(&solution.map(f64::from), &features, false);
         axpy(planes.slopes.values_mut(), -1.0, in_span.values());
         Ok(solution)
+    }
+
+    /// How far, from 0 to 1, to go from the plain functions to the refined ones: as far as fits rows
+    /// outside the support best. Where the classes are noisy, what is restored is mostly their noise.
+    pub(super) fn useful_share<T: Real>(
+        &self,
+        primal: &Primal,
+        targets: &Dense<T>,
+        plain_and_refined: [&Expansion; 2],
+        monitor: &Monitor,
+    ) -> Result<f64> {
+        let (rows, points) = &self.others;
+        if rows.len() < BAND {
+            return Ok(1.0);
+        }
+        let [plain, refined] = plain_and_refined.map(|own| own.evaluate(points, monitor));
+        let (plain, refined, mut along, mut length) = (plain?, refined?, 0.0, 0.0);
+        for (at, &row) in rows.iter().enumerate() {
+            for (f, (plain, refined)) in plain.row(at).iter().zip(refined.row(at)).enumerate() {
+                let (target, change): (f64, f64) = (targets.row(f)[row].into(), refined - plain);
+                along += primal.weights[row] * change * (target - plain);
+                length += primal.weights[row] * change * change;
+            }
+        }
+        Ok(if length > 0.0 { (along / length).clamp(0.0, 1.0) } else { 0.0 })
     }
 
     /// `vectors · E`.
