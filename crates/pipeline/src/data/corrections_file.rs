@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use tutelage_core::{Error, Labels, Result};
-use tutelage_io::{ArrayPath, Reader};
+use tutelage_io::{ArrayPath, Reader, read_text};
 
 use super::corrections::Correction;
 use crate::memory::available_memory;
@@ -43,6 +43,10 @@ pub fn read_corrections(file: &Path, names: RowNames, labels: &Labels) -> Result
         let key = columns[0].0;
         return Err(refusal(format!("it needs a header with the columns {key:?} and \"label\"")));
     };
+    // A reader refuses a table without rows, but a review may end with no decisions.
+    if read_text(file).is_ok_and(|text| text.trim().lines().count() == 1) {
+        return Ok(Vec::new());
+    }
     let keys = reader.captions(&path.clone().part(key))?;
     let decisions = reader.captions(&path.part(label))?;
 
