@@ -5,8 +5,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tutelage_core::{Dense, Error, Features, Monitor, Result, block_ranges, ensure_count};
 
-use crate::rough::RoughRbf;
 use crate::rows::is_mostly_zero;
+use crate::single_precision::SingleRbf;
 use crate::tile::{Geometry, TILE, Tile};
 use crate::{Kernel, Real, column_means, mirror_lower, stack, view, view_mut};
 
@@ -120,10 +120,10 @@ impl<'a> Basis<'a> {
     }
 
     /// The points in single precision, if the kernel has such a form.
-    pub(crate) fn rough(&self) -> Option<RoughRbf> {
+    pub(crate) fn in_single_precision(&self) -> Option<SingleRbf> {
         let Kernel::Rbf { gamma } = self.kernel else { return None };
         let centre: Vec<_> = self.centre.iter().map(|entry| entry.1).collect();
-        (!self.is_sparse).then(|| RoughRbf::new(&self.points, &centre, gamma))
+        (!self.is_sparse).then(|| SingleRbf::new(&self.points, &centre, gamma))
     }
 
     /// Prepares some of `rows` for [`fill`](Self::fill).

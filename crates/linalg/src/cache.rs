@@ -6,8 +6,8 @@ use tutelage_core::{Dense, Memory, Remedy, Result};
 
 use crate::pages::Pages;
 use crate::pooled::Pooled;
-use crate::rough::RoughRbf;
 use crate::rows::row_cost;
+use crate::single_precision::SingleRbf;
 use crate::stored::StoredRows;
 use crate::{Gram, Groups, view, view_mut};
 
@@ -36,7 +36,7 @@ enum Slot {
 pub(crate) struct RowCache<'a> {
     gram: &'a Gram<'a>,
     groups: Groups,
-    rough: Option<RoughRbf>,
+    single: Option<SingleRbf>,
     values: Pages<f64>,
     slot_of: Vec<Option<usize>>,
     slots: Vec<Slot>,
@@ -58,14 +58,17 @@ impl<'a> RowCache<'a> {
         let remedies = &[Remedy::Raise("memory"), Remedy::Set("rank")];
         memory.ensure_fits("the kernel cache", FEWEST_SLOTS.min(count) * row_bytes, remedies)?;
         let copy_bytes = basis.len() * basis.columns() * size_of::<f32>();
-        let may_be_rough = allowed > 0.0 && gram.is_on_demand() && copy_bytes <= memory.0 / 2;
-        let rough = may_be_rough.then(|| basis.rough()).flatten().filter(|r| r.noise() <= allowed);
-        let spare = memory.0 - if rough.is_some() { copy_bytes } else { 0 };
+        let may_be_single = allowed > 0.0 && gram.is_on_demand() && copy_bytes <= memory.0 / 2;
+        let single = may_be_single
+            .then(|| basis.in_single_precision())
+            .flatten()
+            .filter(|r| r.noise() <= allowed);
+        let spare = memory.0 - if single.is_some() { copy_bytes } else { 0 };
         let capacity = (spare / row_bytes).min(count);
         Ok(Self {
             gram,
             groups,
-            rough,
+            single,
             values: Pages::zeros(capacity * count)?,
             slot_of: vec![None; count],
             slots: vec![Slot::Empty; capacity],
@@ -78,11 +81,11 @@ impl<'a> RowCache<'a> {
     }
 
     pub(crate) fn noise(&self) -> f64 {
-        self.rough.as_ref().map_or(0.0, RoughRbf::noise)
+        self.single.as_ref().map_or(0.0, SingleRbf::noise)
     }
 
     pub(crate) fn sharpen(&mut self) {
-        self.rough = None;
+        self.single = None;
         self.slot_of.fill(None);
         self.slots.fill(Slot::Empty);
     }
@@ -96,7 +99,7 @@ impl<'a> RowCache<'a> {
         out: &mut Dense<f64>,
     ) {
         let mut sums = Dense::zeros(weights.rows(), columns.len());
-        Pooled { rough: None, ..self.kernel() }.add_product(
+        Pooled { single: None, ..self.kernel() }.add_product(
             samples,
             columns,
             weights,
@@ -109,7 +112,7 @@ impl<'a> RowCache<'a> {
     }
 
     fn kernel(&self) -> Pooled<'_> {
-        Pooled { gram: self.gram, groups: &self.groups, rough: self.rough.as_ref() }
+        Pooled { gram: self.gram, groups: &self.groups, single: self.single.as_ref() }
     }
 
     fn row(&self, sample: usize) -> Option<&[f64]> {
@@ -199,7 +202,7 @@ impl<'a> RowCache<'a> {
         let everyone: Vec<_> = (0..self.groups.count()).collect();
         let out =
             MatMut::from_row_major_slice_mut(&mut self.values, self.slots.len(), everyone.len());
-        let kernel = Pooled { gram: self.gram, groups: &self.groups, rough: self.rough.as_ref() };
+        let kernel = Pooled { gram: self.gram, groups: &self.groups, single: self.single.as_ref() };
         kernel.fill(&absent, &everyone, &taken, out);
     }
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use tutelage_core::{Dense, block_ranges};
 
 use crate::product::row_of;
-use crate::rough::RoughRbf;
+use crate::single_precision::SingleRbf;
 use crate::tile::TILE;
 use crate::{Gram, Groups, axpy};
 
@@ -15,7 +15,7 @@ pub(crate) struct Pooled<'a> {
     pub(crate) gram: &'a Gram<'a>,
     pub(crate) groups: &'a Groups,
     /// Stands in for the exact kernel.
-    pub(crate) rough: Option<&'a RoughRbf>,
+    pub(crate) single: Option<&'a SingleRbf>,
 }
 
 /// One row of a sample.
@@ -99,10 +99,10 @@ impl Pooled<'_> {
                     visit(i, values);
                 }
             });
-        } else if let Some(rough) = self.rough {
-            let left = rough.select(left);
+        } else if let Some(single) = self.single {
+            let left = single.select(left);
             self.by_strips(members, right, out, sink, |right, scratch, visit| {
-                rough.for_each_row(&left, right, scratch, visit);
+                single.for_each_row(&left, right, scratch, visit);
             });
         } else {
             let tile = basis.tile(basis.points(), left.iter().copied());

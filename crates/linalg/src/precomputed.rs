@@ -42,9 +42,10 @@ pub(crate) fn ensure_kernel(matrix: &Features, memory: Memory, monitor: &Monitor
     for first in 0..blocks {
         monitor.check()?;
         let rows: Vec<_> = (first..size).step_by(blocks).collect();
-        let lift = slack * (rows.len() as f64).sqrt() / 4.0;
-        let lifted = |i: usize, j: usize| entry(rows[i], rows[j]) + if i == j { lift } else { 0.0 };
-        if Cholesky::new(Dense::from_fn(rows.len(), rows.len(), lifted)).is_none() {
+        let jitter = slack * (rows.len() as f64).sqrt() / 4.0;
+        let jittered =
+            |i: usize, j: usize| entry(rows[i], rows[j]) + if i == j { jitter } else { 0.0 };
+        if Cholesky::new(Dense::from_fn(rows.len(), rows.len(), jittered)).is_none() {
             return refuse("positive semidefinite, but this one has a negative eigenvalue".into());
         }
     }

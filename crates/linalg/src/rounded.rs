@@ -3,7 +3,7 @@
 use faer::{MatMut, MatRef};
 use tutelage_core::{Dense, Features};
 
-use crate::rough::RoughRbf;
+use crate::single_precision::SingleRbf;
 use crate::{Basis, Kernel, column_means, view, view_mut};
 
 /// The largest exponent, of a point against the points' mean, that single precision still gives to
@@ -19,7 +19,7 @@ pub(crate) struct RoundedBasis {
 
 #[derive(Clone, Debug)]
 struct Single {
-    points: RoughRbf,
+    points: SingleRbf,
     centre: Vec<f64>,
     gamma: f64,
 }
@@ -29,7 +29,7 @@ impl RoundedBasis {
         let single = match exact.kernel() {
             Kernel::Rbf { gamma } if !exact.is_sparse() => {
                 let centre = column_means(exact.points());
-                let points = RoughRbf::new(exact.points(), &centre, gamma);
+                let points = SingleRbf::new(exact.points(), &centre, gamma);
                 let is_safe = points.largest_exponent() <= LARGEST_EXPONENT;
                 is_safe.then_some(Single { points, centre, gamma })
             }
@@ -45,7 +45,7 @@ impl RoundedBasis {
     /// Writes the values on `rows` of as many functions as the row-major `out` has columns.
     pub(crate) fn fill(&self, rows: &Features, out: MatMut<f32>) {
         if let Some(Single { points, centre, gamma }) = &self.single {
-            return points.fill(&RoughRbf::new(rows, centre, *gamma), out);
+            return points.fill(&SingleRbf::new(rows, centre, *gamma), out);
         }
         let mut values = Dense::zeros(out.nrows(), out.ncols());
         let tile = self.exact.tile(rows, 0..rows.rows());

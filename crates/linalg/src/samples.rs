@@ -25,12 +25,12 @@ enum Source<'a> {
 impl<'a> Samples<'a> {
     /// The kernel between `groups` of the rows of `gram`, caching no more than `memory`.
     pub fn new(gram: &'a Gram, groups: &Groups, memory: Memory) -> Result<Self> {
-        Self::rough(gram, groups, memory, 0.0)
+        Self::within(gram, groups, memory, 0.0)
     }
 
     /// As [`new`](Self::new), but in single precision where that is faster and its
     /// [`noise`](Self::noise) is at most `allowed`.
-    pub fn rough(gram: &'a Gram, groups: &Groups, memory: Memory, allowed: f64) -> Result<Self> {
+    pub fn within(gram: &'a Gram, groups: &Groups, memory: Memory, allowed: f64) -> Result<Self> {
         let source = match (gram.factor(), gram.whole()) {
             (Some(factor), _) => Source::Factor(FactorRows::new(factor, groups)?),
             (_, Some(whole)) if groups.is_identity(gram.size()) => Source::Whole(whole),

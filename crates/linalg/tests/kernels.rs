@@ -168,7 +168,7 @@ fn single_precision_stays_within_its_noise_even_with_an_offset() {
     let (features, memory) = (Features::from(rows.map(|value| value + 1e4)), Memory(1 << 20));
     let settings = GramSettings { memory, ..GramSettings::default() };
     let gram = Gram::new(KERNELS[1], &features, None, &settings, &Monitor::default()).unwrap();
-    let mut samples = Samples::rough(&gram, &Groups::singles(0..600), memory, 1e-4).unwrap();
+    let mut samples = Samples::within(&gram, &Groups::singles(0..600), memory, 1e-4).unwrap();
     let signs = random(11, 1, 600, 0.5).map(|value| if value > 0.0 { 1.0 } else { -1.0 });
     let expected = by_pairs(Kernel::Linear, &signs, &by_pairs(KERNELS[1], &rows, &rows));
 

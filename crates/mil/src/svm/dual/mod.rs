@@ -193,7 +193,7 @@ impl<'a> Dual<'a> {
         Ok(Solved { objective, scores })
     }
 
-    /// The span of a rough solution's scores can be far off, so a shrunken tolerance is approached
+    /// The span of an early solution's scores can be far off, so a shrunken tolerance is approached
     /// by stages. Rounding may stop a later stage, and then the best point so far stands.
     fn solve_by_stages(&mut self, problem: &Problem) -> Result<Solution> {
         let (mut best, mut has_stalled) = (self.solve_to(problem, self.loosest())?, false);
@@ -233,15 +233,15 @@ impl<'a> Dual<'a> {
 
     /// Whether a solution that was found in single precision meets the tolerance in double.
     fn is_confirmed(&mut self, problem: &Problem, solution: &Solution) -> Result<bool> {
-        let (rough, tolerance) = (&solution.bound_multipliers, self.tolerance_at(solution));
+        let (rounded, tolerance) = (&solution.bound_multipliers, self.tolerance_at(solution));
         let room = tolerance - solution.residual.stationarity;
         let reach = SUSPICION * tolerance.max(self.noise);
-        let suspects: Vec<_> = (0..rough.len()).filter(|&i| rough[i].abs() <= reach).collect();
+        let suspects: Vec<_> = (0..rounded.len()).filter(|&i| rounded[i].abs() <= reach).collect();
         for suspects in suspects.chunks(2048) {
             self.task.trainer.monitor.check()?;
             let mut exact = problem.linear_gradient(&solution.multipliers);
             self.hessian.add_exact_product(&solution.x, suspects, &mut exact);
-            if !suspects.iter().all(|&i| (exact[i] - rough[i]).abs() <= room) {
+            if !suspects.iter().all(|&i| (exact[i] - rounded[i]).abs() <= room) {
                 return Ok(false);
             }
         }

@@ -41,7 +41,7 @@ impl<'a> Terms<'a> {
         // Repeated solves find the kernel in the cache, and would only add checks.
         let is_one_solve = matches!(task.settings.method, Method::Svm | Method::Smil);
         let allowed = f64::from(is_one_solve) * task.settings.tolerance / 4.0 / gain;
-        let mut kernel = Samples::rough(&trainer.gram, groups, cache_memory, allowed)?;
+        let mut kernel = Samples::within(&trainer.gram, groups, cache_memory, allowed)?;
 
         let caps = weights.iter().map(|weight| weight * c_domain).collect();
         let domain = match &trainer.target {

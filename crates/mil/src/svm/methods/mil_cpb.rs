@@ -13,7 +13,7 @@ const MOST_CUTS: usize = 50;
 /// labellings is local, so finer gains say nothing of the true optimum.
 const LEAST_GAIN: f64 = 1e-4;
 /// The relative tolerance outside the paper's settings, where the mix only ranks each bag's rows.
-const ROUGH_TOLERANCE: f64 = 0.05;
+const LOOSE_TOLERANCE: f64 = 0.05;
 /// The trust in a row that every labelling makes negative. Zero would delete it from its bag.
 const LEAST_WEIGHT: f64 = 1e-3;
 
@@ -47,7 +47,7 @@ pub(super) fn fit(task: &Binary, warm: Option<&Start>) -> Result<ClassFit> {
 
 fn relax(task: &Binary, warm: Option<&Start>) -> Result<ClassFit> {
     let (mut dual, bags) = (Dual::of_rows(task, warm)?, task.bags(true));
-    let tolerance = if task.settings.paper { task.settings.tolerance } else { ROUGH_TOLERANCE };
+    let tolerance = if task.settings.paper { task.settings.tolerance } else { LOOSE_TOLERANCE };
     let mut mixture = Mixture::new(&mut dual, task.bag_labels())?;
     let mut trace = vec![mixture.objective()];
     let status = loop {

@@ -9,12 +9,12 @@ use crate::{Real, dot, grain, row_axpy, vectorized, view};
 
 /// Points `z`, centred and scaled so that the kernel is `exp(z·z' − ½‖z‖² − ½‖z'‖²)`.
 #[derive(Clone, Debug)]
-pub(crate) struct RoughRbf {
+pub(crate) struct SingleRbf {
     points: Dense<'static, f32>,
     halves: Vec<f32>,
 }
 
-impl RoughRbf {
+impl SingleRbf {
     pub(crate) fn new(rows: &Features, centre: &[f64], gamma: f64) -> Self {
         let (columns, scale) = (rows.columns(), (2.0 * gamma).sqrt());
         let (mut points, mut halves) = (Dense::zeros(rows.rows(), columns), vec![0.0; rows.rows()]);
