@@ -4,7 +4,7 @@ use candle_core::{Device, Result, Tensor};
 use image::RgbImage;
 use serde::Deserialize;
 
-use super::layers::{Activation, Affine, Norm};
+use super::layers::{Activation, Affine, Norm, add};
 use super::patches::{Patches, Preprocessor};
 use super::transformer::{Layout, Shape, Transformer};
 use super::weights::Weights;
@@ -66,7 +66,7 @@ impl Dinov2 {
 
     pub(super) fn embed(&self, picture: &RgbImage) -> Result<Tensor> {
         let pixels = self.patches.of(picture, self.positions.device())?;
-        let patches = (self.projection.apply(&pixels)? + &self.positions)?;
+        let patches = add(&self.projection.apply(&pixels)?, &self.positions)?;
         let tokens = Tensor::cat(&[&self.class_token, &patches], 0)?;
         self.norm.apply(&self.transformer.state_of(tokens, 0)?)
     }

@@ -5,7 +5,7 @@ use image::RgbImage;
 use serde::Deserialize;
 use tokenizers::Tokenizer;
 
-use super::layers::{Activation, Affine, Backend, Linear, Norm};
+use super::layers::{Activation, Affine, Backend, Linear, Norm, add};
 use super::patches::{Patches, Preprocessor};
 use super::tokens::Tokens;
 use super::transformer::{Layout, Shape, Transformer};
@@ -85,7 +85,7 @@ impl PictureTower {
 
     pub(super) fn embed(&self, picture: &RgbImage) -> Result<Tensor> {
         let pixels = self.patches.of(picture, self.positions.device())?;
-        let tokens = (self.projection.apply(&pixels)? + &self.positions)?;
+        let tokens = add(&self.projection.apply(&pixels)?, &self.positions)?;
         let states = self.transformer.states(tokens, &[pixels.dim(0)?])?;
         self.pool.apply(&self.norm.apply(&states)?)
     }

@@ -3,7 +3,7 @@
 use candle_core::{Result, Tensor, bail};
 use rayon::prelude::*;
 
-use super::layers::{Activation, Affine, Backend, Linear, Norm};
+use super::layers::{Activation, Affine, Backend, Linear, Norm, add};
 use super::weights::Weights;
 
 /// More blocks than any encoder has. It bounds what a false `config.json` can allocate.
@@ -121,10 +121,10 @@ impl Transformer {
                 .push(self.backend.attend([&kept(&part(0)?)?, &part(1)?, &part(2)?], self.heads)?);
             start += length;
         }
-        let sum = (kept(tokens)? + output.apply(&Tensor::cat(&attended, 0)?)?)?;
+        let sum = add(&kept(tokens)?, &output.apply(&Tensor::cat(&attended, 0)?)?)?;
         let tokens = norm_if(!first, &norms[0], &sum)?;
 
         let change = down.apply(&up.apply(&norm_if(first, &norms[1], &tokens)?)?)?;
-        norm_if(!first, &norms[1], &(tokens + change)?)
+        norm_if(!first, &norms[1], &add(&tokens, &change)?)
     }
 }

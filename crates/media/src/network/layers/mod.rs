@@ -203,3 +203,14 @@ impl Norm {
         centred.broadcast_div(&deviation)?.broadcast_mul(&self.gain)?.broadcast_add(&self.bias)
     }
 }
+
+/// The sum of two tensors of one shape. On the processor, candle would hand it to a pool of its own,
+/// whose threads spin on the cores that other frames are using.
+pub(crate) fn add(left: &Tensor, right: &Tensor) -> Result<Tensor> {
+    if !left.device().is_cpu() || left.shape() != right.shape() {
+        return left + right;
+    }
+    let mut sum: Vec<f32> = left.flatten_all()?.to_vec1()?;
+    sum.iter_mut().zip(right.flatten_all()?.to_vec1::<f32>()?).for_each(|(sum, term)| *sum += term);
+    Tensor::from_vec(sum, left.shape(), left.device())
+}
