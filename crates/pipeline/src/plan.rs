@@ -174,8 +174,7 @@ impl Plan {
     pub(crate) fn in_force(&self, space: &Space, fit: &Fit) -> Options {
         let (used, kernel) = (fit.in_force, space.features.kernel);
         let privileged = space.privileged.as_ref().filter(|_| used.privileged).map(|v| v.kernel);
-        let is_poly = [Some(kernel), privileged].into_iter().flatten();
-        let is_poly = is_poly.map(|kernel| kernel.kind()).any(|kind| kind == KernelKind::Poly);
+        let is_poly = privileged.iter().chain([&kernel]).any(|own| own.kind() == KernelKind::Poly);
         Options {
             method: Some(self.method),
             rank: self.space.rank.map(NonZeroUsize::get),

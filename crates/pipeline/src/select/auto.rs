@@ -104,7 +104,8 @@ fn suitable_methods(problem: &Problem, plan: &Plan, may_be_wrong: bool) -> Vec<P
 
     let suitable = |&method: &Method| {
         let mut plan = Plan { method, ..plan.clone() };
-        let (learner, uses) = (plan.learner(), plan.learner().uses());
+        let learner = plan.learner();
+        let uses = learner.uses();
         // A method that is slow on many rows must offer something that ridge regression does not.
         let is_worthwhile =
             learner.is_linear_in_rows() || uses.bags || uses.privileged || reweights;

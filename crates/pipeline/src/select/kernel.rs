@@ -86,8 +86,8 @@ fn may_go_unscaled(rows: &Features, tried: &[usize]) -> bool {
     let differ = varying().fold(0.0, f64::max) > ALIKE * varying().fold(f64::INFINITY, f64::min);
     let gamma = |rows| Kernel::rbf_for(rows).gamma().unwrap_or_default();
     // Beyond this size, kernel values overflow.
-    let is_moderate = (0..rows.rows()).all(|row| rows.row(row).all(|value| value.abs() < 1e40));
+    let is_moderate = || (0..rows.rows()).all(|row| rows.row(row).all(|value| value.abs() < 1e40));
     (differ || !moments.limits.is_empty())
-        && is_moderate
+        && is_moderate()
         && gamma(&tried) < ALIKE.powi(2) * gamma(rows)
 }
